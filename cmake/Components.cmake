@@ -1,0 +1,27 @@
+# Floating-point contraction would change the results of the instructions that we emulate.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-semantic-interposition)
+
+# drylaunch_component(NAME [LINK library...])
+#
+# Builds the current folder as the static library drylaunch_NAME, and tests/unit/NAME, if there is
+# one, as the test program NAME_tests.
+function(drylaunch_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 component "" "" LINK)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(drylaunch_${name} STATIC ${sources})
+  target_include_directories(drylaunch_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(drylaunch_${name} PUBLIC ${component_LINK})
+
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cpp")
+  if(BUILD_TESTING AND tests)
+    add_executable(${name}_tests ${tests})
+    target_link_libraries(${name}_tests PRIVATE drylaunch_${name} GTest::gmock GTest::gtest_main)
+    target_compile_definitions(${name}_tests PRIVATE TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+    # Tests compile in half the time without optimisation.
+    target_compile_options(${name}_tests PRIVATE -O0)
+    set_target_properties(${name}_tests PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+    add_test(NAME ${name} COMMAND ${name}_tests)
+  endif()
+endfunction()

@@ -1,0 +1,98 @@
+// What goes into a launch and what comes out.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/program.hpp"
+#include "findings/finding.hpp"
+#include "memory/byte_set.hpp"
+
+namespace drylaunch::engine {
+
+struct Dim3 {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+
+  [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+};
+
+// A launch whose configuration is within the device's limits.
+struct Launch {
+  const Kernel* kernel = nullptr;
+  Dim3 grid;
+  Dim3 block;
+  std::uint32_t dynamicSharedBytes = 0;
+  std::vector<std::byte> arguments;
+  std::uint64_t gridId = 0;
+  // Whether other work on the device may be unordered with this launch. Scattered accesses enter
+  // the footprints only if so, or if the host can access the memory.
+  bool mayOverlapOtherWork = false;
+};
+
+// "<<<12, 12>>>", "<<<(4,2), (16,16), 1024>>>".
+[[nodiscard]] std::string configurationText(const Launch& launch);
+
+// What a launch needs from the runtime. Any thread may call it.
+class LaunchHost : public FindingSink {
+ public:
+  // The host's line. Slow, so only findings ask.
+  [[nodiscard]] virtual Location launchSite() = 0;
+  // What the host has at an address outside device memory, such as "the host's stack" or "host
+  // memory from `new`", and where it was allocated. An empty message if nothing is mapped there.
+  [[nodiscard]] virtual Related describeHostAddress(memory::Address address) = 0;
+  virtual void print(std::string_view text) = 0;       // device printf
+  virtual void printError(std::string_view text) = 0;  // the message of a failed assert
+  // Called a few times a second during a long launch.
+  virtual void progress(std::uint64_t blocksDone) = 0;
+  // Asked when every thread waits for memory to change. False means deadlock: the host is blocked
+  // and no other work can run.
+  [[nodiscard]] virtual bool othersMayStillWrite() = 0;
+  // Asked now and then; true abandons the launch.
+  [[nodiscard]] virtual bool cancelled() = 0;
+};
+
+enum class Use : std::uint8_t { Read, Write, Atomic };
+
+// The bytes of one allocation that a launch used in one way. Volatile, relaxed, acquire and release
+// accesses count as Atomic.
+struct Footprint {
+  struct Site {
+    memory::ByteRange hull;  // the least range that holds every access of this instruction
+    std::uint32_t id = 0;    // for `locate`
+    bool writes = false;
+  };
+  std::uint64_t allocationId = 0;
+  Use use = Use::Read;
+  memory::ByteSet bytes;
+  std::vector<Site> sites;
+};
+
+// The user's line for a site of a footprint.
+[[nodiscard]] Location locate(const Kernel& kernel, std::uint32_t site);
+
+enum class Outcome : std::uint8_t {
+  Completed,
+  // The rest end the launch early. The engine has reported each, except the last.
+  AssertFailed,
+  Trapped,
+  StackOverflow,
+  Deadlocked,
+  Unsupported,
+  Cancelled,
+};
+
+struct LaunchResult {
+  Outcome outcome = Outcome::Completed;
+  // A reported bug kept stores from happening, so bytes that stay unwritten are no second bug.
+  bool droppedStores = false;
+  // The launch ran release or acquire operations, through which it may order itself with others.
+  bool synchronises = false;
+  std::vector<Footprint> footprints;
+};
+
+}  // namespace drylaunch::engine

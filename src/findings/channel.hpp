@@ -1,0 +1,42 @@
+// How the libraries inside a checked program talk to the `drylaunch` that started it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "findings/finding.hpp"
+
+namespace drylaunch {
+
+// What `drylaunch run` passes down through the environment.
+struct RunSettings {
+  std::string channelPath;   // empty when the program was not started by drylaunch
+  unsigned jobs = 0;         // 0: one per core
+  std::uint64_t seed = 0;    // 0: the plain schedule
+  std::string kernelFilter;  // ECMAScript regular expression; empty: every kernel
+
+  [[nodiscard]] static RunSettings fromEnvironment();
+};
+
+// The writing end. Every finding is written out before its call returns, so a crash loses none.
+// Without a channel path it writes one line per finding to standard error.
+class Channel final : public FindingSink {
+ public:
+  // The one channel of this process; it is never destroyed. The first call tells drylaunch that the
+  // program reached its libraries.
+  [[nodiscard]] static Channel& instance();
+
+  void report(Finding finding) override;
+  void reportIncomplete(std::string what, std::string wayOut, Location location) override;
+
+  // Counts a launch for the closing line. Cheap enough for every launch.
+  void countLaunch(std::uint64_t threads);
+  // For the progress line. An empty `kernel` clears it.
+  void reportProgress(const std::string& kernel, std::uint64_t blocksDone, std::uint64_t blocks);
+  // This process's host code is instrumented, so its loads and stores are checked.
+  void reportHostWatched();
+  // The process is about to die or exit of something that a finding already explains.
+  void reportCrashExplained();
+};
+
+}  // namespace drylaunch

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "findings/finding.hpp"
+#include "memory/definedness.hpp"
+
+namespace drylaunch::memory {
+
+// An address as kernels see it.
+using Address = std::uint64_t;
+
+enum class Kind : std::uint8_t {
+  Device,          // cudaMalloc and its kin; not mapped at its address
+  Managed,         // mapped at its address
+  Pinned,          // mapped at its address
+  Registered,      // the program's own memory, outside the arena
+  GlobalVariable,  // __device__; not mapped at its address
+  Constant,        // __constant__; not mapped at its address
+  DeviceHeap,      // malloc in a kernel; not mapped at its address
+};
+
+// How findings speak of an allocation.
+struct Description {
+  std::string name;       // the user's variable, without quotes; empty if unknown
+  std::string allocator;  // "cudaMalloc", "malloc"; empty for a variable
+  Location allocatedAt;
+  Location freedAt;
+  std::uint64_t elementSize = 0;  // 0: unknown
+};
+
+// Works out a Description. That is slow (it reads debug information), so only findings ask.
+class Provenance {
+ public:
+  virtual ~Provenance() = default;
+  [[nodiscard]] virtual Description describe() const = 0;
+};
+
+struct Allocation {
+  std::uint64_t id = 0;  // counts from 1 and is never reused
+  Kind kind = Kind::Device;
+  Address address = 0;  // 256-byte aligned, except for registered memory
+  std::uint64_t size = 0;
+  std::byte* data = nullptr;  // where the bytes are; invalid once freed
+  std::uint64_t pitch = 0;    // for a pitched allocation, with the row width that was asked for
+  std::uint64_t rowBytes = 0;
+  std::atomic<bool> freed = false;
+  Definedness definedness;
+  std::shared_ptr<Provenance> provenance;
+
+  [[nodiscard]] bool hostCanAccess() const {
+    return kind == Kind::Managed || kind == Kind::Pinned || kind == Kind::Registered;
+  }
+  [[nodiscard]] bool contains(Address first, std::uint64_t bytes) const {
+    return first - address <= size && bytes <= size - (first - address);
+  }
+};
+
+// "`dev_table`", or words such as "a 48-byte device allocation" when the name is unknown.
+[[nodiscard]] std::string phrase(const Allocation& allocation, const Description& description);
+
+}  // namespace drylaunch::memory
