@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "findings/finding.hpp"
 
 namespace drylaunch {
+
+struct ChannelHeader;
 
 // What `drylaunch run` passes down through the environment.
 struct RunSettings {
@@ -16,6 +21,8 @@ struct RunSettings {
   std::string kernelFilter;  // ECMAScript regular expression; empty: every kernel
 
   [[nodiscard]] static RunSettings fromEnvironment();
+  // The variables, by name, that fromEnvironment() reads.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> toEnvironment() const;
 };
 
 // The writing end. Every finding is written out before its call returns, so a crash loses none.
@@ -25,6 +32,9 @@ class Channel final : public FindingSink {
   // The one channel of this process; it is never destroyed. The first call tells drylaunch that the
   // program reached its libraries.
   [[nodiscard]] static Channel& instance();
+
+  // `path` names the file of a ChannelReader, or is empty.
+  explicit Channel(std::string path);
 
   void report(Finding finding) override;
   void reportIncomplete(std::string what, std::string wayOut, Location location) override;
@@ -37,6 +47,12 @@ class Channel final : public FindingSink {
   void reportHostWatched();
   // The process is about to die or exit of something that a finding already explains.
   void reportCrashExplained();
+
+ private:
+  void append(const std::string& record) const;
+
+  std::string path_;
+  std::shared_ptr<ChannelHeader> header_;
 };
 
 }  // namespace drylaunch

@@ -2,11 +2,15 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace drylaunch {
 
 enum class Severity : std::uint8_t { Error, Warning, Note };
+
+// "error", "warning" or "note".
+[[nodiscard]] std::string_view nameOf(Severity severity);
 
 // A place in a source file. Lines and columns count from 1; 0 means unknown.
 struct Location {
@@ -47,6 +51,16 @@ struct Finding {
   bool provisional = false;
 };
 
+// The finding's key, or what an empty one stands for.
+[[nodiscard]] std::string identityOf(const Finding& finding);
+
+// Something that went unchecked, and what the user can do about it.
+struct Incomplete {
+  std::string what;
+  std::string wayOut;
+  Location location;
+};
+
 // Where checks deliver what they learn. Every method may be called from any thread.
 class FindingSink {
  public:
@@ -57,6 +71,7 @@ class FindingSink {
 };
 
 // Whether a file belongs to the CUDA toolkit, the compiler or the system, and not to the user.
+// An empty path is not the user's either.
 [[nodiscard]] bool isLibraryFile(const std::string& path);
 
 }  // namespace drylaunch

@@ -13,6 +13,9 @@ namespace drylaunch {
 // "1,048,576".
 [[nodiscard]] std::string grouped(std::uint64_t number);
 
+// A C++ symbol in full: "_Z4fillPi" gives "fill(int*)". Other names come back unchanged.
+[[nodiscard]] std::string demangled(std::string_view symbol);
+
 // A C++ symbol as its author wrote it, without parameters, return type, template arguments or
 // compiler-made namespaces: "_Z4fillIiEvPT_" gives "fill". Other names come back unchanged.
 [[nodiscard]] std::string plainFunctionName(std::string_view symbol);

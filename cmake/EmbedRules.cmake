@@ -1,0 +1,10 @@
+# Run with -P: writes the pages under RULES to OUTPUT as initialisers of drylaunch::Rule.
+file(GLOB pages RELATIVE "${RULES}" "${RULES}/*/*.md")
+list(TRANSFORM pages REPLACE "\\.md$" "")
+list(SORT pages)
+set(table "")
+foreach(name IN LISTS pages)
+  file(READ "${RULES}/${name}.md" page)
+  string(APPEND table "{\"${name}\", R\"rule_page(${page})rule_page\"},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${table}")

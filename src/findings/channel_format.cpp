@@ -1,0 +1,105 @@
+#include "findings/channel_format.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+namespace drylaunch {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallFrame, function, location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, message, location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, message, location, label, details,
+                                   callChain, related, help, key, provisional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Incomplete, what, wayOut, location)
+
+namespace {
+
+// JSON must be UTF-8, which paths and quoted source need not be. So each byte travels as the code
+// point of the same number.
+std::string bytesToCodePoints(const std::string& bytes) {
+  std::string text;
+  for (const char character : bytes) {
+    const auto byte = static_cast<unsigned char>(character);
+    if (byte >= 0x80) text += static_cast<char>(0xC0 | (byte >> 6));
+    text += static_cast<char>(byte & (byte >= 0x80 ? 0xBF : 0xFF));
+  }
+  return text;
+}
+
+std::string codePointsToBytes(const std::string& text) {
+  std::string bytes;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const auto lead = static_cast<unsigned char>(text[index]);
+    bytes += static_cast<char>(lead < 0x80 ? lead : (lead << 6) | (text[++index] & 0x3F));
+  }
+  return bytes;
+}
+
+void convertStrings(nlohmann::json& value, std::string (*convert)(const std::string&)) {
+  if (value.is_string()) value = convert(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (nlohmann::json& member : value) convertStrings(member, convert);
+}
+
+std::uint64_t hashOf(const std::string& text) { return std::hash<std::string>{}(text) | 1; }
+
+}  // namespace
+
+void RepeatTable::add(std::uint64_t fingerprint) {
+  for (std::size_t probe = 0; probe < kProbes; ++probe) {
+    Slot& slot = slots_[((fingerprint >> 1) + probe) % slots_.size()];
+    std::uint64_t held = 0;
+    if (slot.fingerprint.compare_exchange_strong(held, fingerprint) || held == fingerprint) return;
+  }
+}
+
+std::atomic<std::uint64_t>* RepeatTable::repeatsOf(std::uint64_t fingerprint) {
+  for (std::size_t probe = 0; probe < kProbes; ++probe) {
+    Slot& slot = slots_[((fingerprint >> 1) + probe) % slots_.size()];
+    if (slot.fingerprint == fingerprint) return &slot.repeats;
+  }
+  return nullptr;
+}
+
+std::shared_ptr<ChannelHeader> mapChannelHeader(const std::string& path) {
+  const int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) return nullptr;
+  void* start = MAP_FAILED;
+  if (lseek(file, 0, SEEK_END) >= static_cast<off_t>(sizeof(ChannelHeader))) {
+    start = mmap(nullptr, sizeof(ChannelHeader), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  }
+  close(file);
+  if (start == MAP_FAILED) return nullptr;
+  return {static_cast<ChannelHeader*>(start),
+          [](ChannelHeader* header) { munmap(header, sizeof(ChannelHeader)); }};
+}
+
+std::uint64_t fingerprintOf(const Finding& finding) {
+  return hashOf(std::string(nameOf(finding.severity)) + identityOf(finding));
+}
+
+std::uint64_t fingerprintOf(const Incomplete& incomplete) {
+  return hashOf("incomplete" + incomplete.what);
+}
+
+std::string encodeRecord(const Record& record) {
+  auto value = std::visit([](const auto& content) { return nlohmann::json(content); }, record);
+  convertStrings(value, bytesToCodePoints);
+  return value.dump();
+}
+
+std::optional<Record> decodeRecord(std::string_view line) {
+  try {
+    auto value = nlohmann::json::parse(line);
+    convertStrings(value, codePointsToBytes);
+    if (value.contains("rule")) return value.get<Finding>();
+    return value.get<Incomplete>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace drylaunch

@@ -1,0 +1,52 @@
+// The end of the channel that `drylaunch` holds.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "findings/finding.hpp"
+
+namespace drylaunch {
+
+struct ChannelHeader;
+
+struct CountedFinding {
+  Finding finding;
+  std::uint64_t occurrences = 1;
+};
+
+struct Progress {
+  std::string kernel;  // empty between launches
+  std::uint64_t blocksDone = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t launches = 0;
+};
+
+// What all the processes of a run have sent.
+struct ChannelContents {
+  std::vector<CountedFinding> findings;  // in order of arrival; equal keys may still recur
+  std::vector<Incomplete> incomplete;
+  std::uint64_t launches = 0;
+  std::uint64_t threads = 0;
+  bool reached = false;
+  bool hostWatched = false;
+  bool crashExplained = false;
+};
+
+class ChannelReader {
+ public:
+  // Creates the channel's file; the caller removes it. Throws std::system_error.
+  explicit ChannelReader(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Progress progress() const;
+  [[nodiscard]] ChannelContents read() const;
+
+ private:
+  std::string path_;
+  std::shared_ptr<ChannelHeader> header_;
+};
+
+}  // namespace drylaunch
