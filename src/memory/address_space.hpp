@@ -4,24 +4,29 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "memory/allocation.hpp"
+#include "memory/arena_layout.hpp"
 
 namespace drylaunch::memory {
 
-// All methods are thread-safe.
+// All methods are thread-safe. Only one may exist at a time, since the arena's place is fixed.
 class AddressSpace {
  public:
+  // Throws std::system_error if the arena cannot be reserved, as under `ulimit -v`.
   AddressSpace();
   ~AddressSpace();
 
-  // Null when memory is exhausted. The bytes are undefined, except that variables start as zeros.
+  // Null when memory is exhausted. The bytes are undefined, except that variables start as zeros,
+  // as do pinned and managed memory unless the provenance says that the host is watched.
   [[nodiscard]] Allocation* allocate(Kind kind, std::uint64_t size,
                                      std::shared_ptr<Provenance> provenance);
   // Null if the range overlaps one that is registered. Its bytes count as defined.
   [[nodiscard]] Allocation* registerHost(void* start, std::uint64_t size,
                                          std::shared_ptr<Provenance> provenance);
-  // The allocation stays findable, marked `freed`, until a quarantine has passed.
+  // The allocation stays findable, marked `freed`, until a quarantine has passed. Registered
+  // memory is the program's own again at once.
   void release(Allocation& allocation);
 
   // The allocation, live or freed, in whose range the address lies, even outside its bytes. Null
@@ -30,6 +35,17 @@ class AddressSpace {
 
   // While any guard lives, the data and the record of a released allocation stay valid.
   [[nodiscard]] std::shared_ptr<void> holdReleased();
+
+  // Oldest first, registered memory included.
+  [[nodiscard]] std::vector<Allocation*> liveAllocations() const;
+  // What the device holds: an A100's 40 GiB, or the machine's memory if that is less.
+  [[nodiscard]] std::uint64_t capacity() const;
+  // The part of that in use. Pinned and managed memory count against the machine's memory instead.
+  [[nodiscard]] std::uint64_t bytesInUse() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace drylaunch::memory

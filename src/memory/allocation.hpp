@@ -8,6 +8,7 @@
 
 #include "findings/finding.hpp"
 #include "memory/definedness.hpp"
+#include "memory/write_history.hpp"
 
 namespace drylaunch::memory {
 
@@ -38,6 +39,8 @@ class Provenance {
  public:
   virtual ~Provenance() = default;
   [[nodiscard]] virtual Description describe() const = 0;
+  // Whether we see the host's stores. Only then can pinned and managed memory start undefined.
+  [[nodiscard]] virtual bool hostIsWatched() const { return false; }
 };
 
 struct Allocation {
@@ -45,12 +48,15 @@ struct Allocation {
   Kind kind = Kind::Device;
   Address address = 0;  // 256-byte aligned, except for registered memory
   std::uint64_t size = 0;
-  std::byte* data = nullptr;  // where the bytes are; invalid once freed
-  std::uint64_t pitch = 0;    // for a pitched allocation, with the row width that was asked for
+  // Where the bytes are; invalid once freed. Except for registered memory, they are 64-byte aligned
+  // and can be read for 64 bytes past the end.
+  std::byte* data = nullptr;
+  std::uint64_t pitch = 0;  // for a pitched allocation, with the row width that was asked for
   std::uint64_t rowBytes = 0;
   std::atomic<bool> freed = false;
   Definedness definedness;
   std::shared_ptr<Provenance> provenance;
+  std::shared_ptr<WriteHistory> history = std::make_shared<WriteHistory>();
 
   [[nodiscard]] bool hostCanAccess() const {
     return kind == Kind::Managed || kind == Kind::Pinned || kind == Kind::Registered;

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace drylaunch::memory {
 
 struct ByteRange {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
+
+  friend bool operator==(const ByteRange&, const ByteRange&) = default;
 };
 
 // An exact set of byte offsets. Long runs cost next to nothing; scattered bytes cost a bit each.
@@ -15,12 +19,41 @@ class ByteSet {
  public:
   // On the engine's hot path: a range that continues the last one takes a few instructions, and
   // any other small range a few nanoseconds.
-  void add(ByteRange range);
+  void add(ByteRange range) {
+    if (range.begin >= open_.begin && range.begin <= open_.end) {
+      open_.end = range.end > open_.end ? range.end : open_.end;
+      return;
+    }
+    store(open_);
+    open_ = range;
+  }
   void merge(const ByteSet& other);
-  [[nodiscard]] bool empty() const;
+  [[nodiscard]] bool empty() const { return open_.begin >= open_.end && pages_.empty(); }
   // The first run of bytes that are in both.
   [[nodiscard]] std::optional<ByteRange> firstOverlap(const ByteSet& other) const;
   [[nodiscard]] std::optional<ByteRange> firstOverlap(ByteRange range) const;
+
+ private:
+  static constexpr std::uint64_t kPageBytes = 16384;
+  static constexpr std::uint64_t kPageWords = kPageBytes / 64;
+  static constexpr std::uint32_t kEmptyPage = 0;
+  static constexpr std::uint32_t kFullPage = 1;
+  static constexpr std::uint32_t kFirstBitmap = 2;
+  using Bitmap = std::array<std::uint64_t, kPageWords>;
+
+  void store(ByteRange range);
+  void storeWithinPage(ByteRange range);
+  [[nodiscard]] Bitmap& bitmapOf(std::uint64_t page);
+  // The first offset in [from, limit) that is in the set (or is not); `limit` if there is none.
+  [[nodiscard]] std::uint64_t next(bool member, std::uint64_t from, std::uint64_t limit) const;
+  [[nodiscard]] std::uint64_t nextStored(bool member, std::uint64_t from,
+                                         std::uint64_t limit) const;
+  [[nodiscard]] std::uint64_t upperBound() const;
+
+  // The set is the run that is still growing, and the pages.
+  ByteRange open_;
+  std::vector<std::uint32_t> pages_;  // empty, full, or kFirstBitmap + an index into bitmaps_
+  std::vector<Bitmap> bitmaps_;
 };
 
 }  // namespace drylaunch::memory

@@ -10,10 +10,10 @@ namespace drylaunch::memory {
 
 // Where an undefined value came from, in words that are ready for a finding.
 struct Origin {
-  std::string rule;     // the rule that a use of the value breaks, such as "uninit/device-memory"
-  std::string what;     // completes "uses ...": "a value that nothing wrote to `d_votes`"
-  Related source;       // "`d_votes` is allocated here, with no initial value"
-  Related read;         // where device code read it, if it did
+  std::string rule;  // the rule that a use of the value breaks, such as "uninit/device-memory"
+  std::string what;  // completes "uses ...": "a value that nothing wrote to `d_votes`"
+  Related source;    // "`d_votes` is allocated here, with no initial value"
+  Related read;      // where device code read it, if it did
   std::string help;
 };
 
