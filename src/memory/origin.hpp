@@ -14,6 +14,7 @@ struct Origin {
   std::string what;  // completes "uses ...": "a value that nothing wrote to `d_votes`"
   Related source;    // "`d_votes` is allocated here, with no initial value"
   Related read;      // where device code read it, if it did
+  Related cause;     // the copy or launch that left the bytes out, if one did
   std::string help;
 };
 
