@@ -3,19 +3,16 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <memory>
 #include <vector>
+
+#include "findings/source_file.hpp"
 
 namespace drylaunch {
 namespace {
 
 constexpr std::string_view kOperator = "operator";
-
-bool isWordCharacter(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
-}
 
 bool isCompilerMade(std::string_view scope) {
   return scope.empty() || scope.starts_with("_INTERNAL") || scope.starts_with("_GLOBAL__N") ||
@@ -46,7 +43,7 @@ std::size_t operatorLength(std::string_view rest) {
   if (rest.starts_with(' ')) return std::min(rest.find_first_of("(<"), rest.size());
   const std::size_t length = std::min(rest.find_first_not_of("+-*/%^&|~!=<>,"), rest.size());
   const bool opensArguments = length > 1 && rest[length - 1] == '<' && length < rest.size() &&
-                              isWordCharacter(rest[length]);
+                              isNameCharacter(rest[length]);
   return opensArguments ? length - 1 : length;
 }
 
@@ -57,7 +54,7 @@ std::vector<std::string> scopesOf(std::string_view text) {
   while (position < text.size()) {
     const std::string_view rest = text.substr(position);
     const char character = rest.front();
-    if (scopes.back() == kOperator && !isWordCharacter(character)) {
+    if (scopes.back() == kOperator && !isNameCharacter(character)) {
       const std::size_t length = std::max<std::size_t>(operatorLength(rest), 1);
       scopes.back() += rest.substr(0, length);
       position += length;
@@ -68,7 +65,7 @@ std::vector<std::string> scopesOf(std::string_view text) {
       scopes.emplace_back();
       position += 2;
     } else if (character == ' ') {
-      const auto wordEnd = std::find_if_not(rest.begin() + 1, rest.end(), isWordCharacter);
+      const auto wordEnd = std::find_if_not(rest.begin() + 1, rest.end(), isNameCharacter);
       const std::string_view word(rest.begin() + 1, wordEnd);
       const bool decorates = word == "const" || word == "volatile" ||
                              (word.empty() && !rest.starts_with(" (anonymous"));
