@@ -54,6 +54,7 @@ struct Variable {
   std::uint64_t size = 0;  // bytes; 0 for `name[]`
   std::uint32_t alignment = 1;
   bool managed = false;
+  std::optional<Space> pointsInto;      // of a parameter declared `.ptr`
   std::vector<std::byte> initialBytes;  // may be shorter than `size`; the rest is zero
   std::vector<Relocation> relocations;
 };
@@ -75,11 +76,12 @@ struct Operand {
     List,      // (elements), in a call
   };
   Kind kind = Kind::Sink;
-  bool negated = false;  // `!%p`
+  bool negated = false;  // `!%p`, or `-%r` in `vmad`
   std::uint32_t index = 0;
   std::uint64_t bits = 0;
   std::int64_t offset = 0;
   std::string_view name;
+  std::string_view selector;  // of a video instruction's register: "b0", "h10"
   std::vector<Operand> elements;
 };
 
@@ -130,7 +132,8 @@ struct Body {
   std::vector<Register> registers;
   // The function's parameters, then its results, then everything declared inside it.
   std::vector<Variable> variables;
-  std::vector<std::uint32_t> labels;  // instruction indices; may equal instructions.size()
+  // Of the labels that instructions name: instruction indices, which may equal instructions.size().
+  std::vector<std::uint32_t> labels;
   std::vector<Position> positions;
   std::vector<StackVariable> stackVariables;  // those of inlined functions too
 };

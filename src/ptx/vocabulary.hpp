@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace drylaunch::ptx {
 
@@ -21,8 +23,15 @@ enum class Opcode : std::uint8_t {
   Ld, Ldu, St, Atom, Red, Prefetch, Prefetchu, Cvta, Isspacep, Alloca, Stacksave, Stackrestore,
   Createpolicy, Applypriority, Discard,
   Bar, Barrier, Membar, Fence, Shfl, Vote, Match, Redux, Activemask,
+  Cp, Mbarrier, Tex, Tld4, Txq, Istypep, Suld, Sust, Sured, Suq, Wmma, Mma, Ldmatrix, Movmatrix,
   // Pure computation.
-  Mov, Cvt, Add, Sub, Mul, Fma,
+  Mov, Cvt, Add, Sub, Mul, Fma, Mad, Mul24, Mad24, Sad, Div, Rem, Abs, Neg, Min, Max,
+  Popc, Clz, Bfind, Fns, Brev, Bfe, Bfi, Szext, Bmsk, Dp4a, Dp2a, Addc, Subc, Madc,
+  And, Or, Xor, Not, Cnot, Lop3, Shf, Shl, Shr, Prmt, Set, Setp, Selp, Slct,
+  Testp, Copysign, Rcp, Sqrt, Rsqrt, Sin, Cos, Lg2, Ex2, Tanh,
+  Vadd, Vsub, Vabsdiff, Vmin, Vmax, Vshl, Vshr, Vmad, Vset,
+  Vadd2, Vsub2, Vavrg2, Vabsdiff2, Vmin2, Vmax2, Vset2,
+  Vadd4, Vsub4, Vavrg4, Vabsdiff4, Vmin4, Vmax4, Vset4,
 };
 
 // Dotted words of a mnemonic other than types, the state space and the vector length.
@@ -33,6 +42,15 @@ enum class Modifier : std::uint8_t {
   Sync, Arrive, Red, Aligned, Warp, Popc,
   Up, Down, Bfly, Idx, All, Any, Ballot,
   And, Or, Xor, Cas, Exch, Add, Inc, Dec, Min, Max, Noftz,
+  Async, CommitGroup, WaitGroup, WaitAll, Mbarrier, Noinc, Alias,
+  Init, Inval, ArriveDrop, NoComplete, TestWait, PendingCount, Parity,
+  Lo, Hi, Wide, Cc, Sat, Satfinite, Ftz, Relu, Approx, Full, Pack, PropagateNan, Xorsign, Abs,
+  Rn, Rna, Rz, Rm, Rp, Rni, Rzi, Rmi, Rpi,
+  Eq, Ne, Lt, Le, Gt, Ge, Ls, Hs, Equ, Neu, Ltu, Leu, Gtu, Geu, Num, Nan,
+  Finite, Infinite, Number, Notanumber, Normal, Subnormal,
+  Shiftamt, Left, Right, Clamp, Wrap, F4e, B4e, Rc8, Ecl, Ecr, Rc16, Po, Shr7, Shr15,
+  // A state space after the first, as in `cp.async.ca.shared.global`.
+  SecondSpace,
   // Any cache operator, eviction priority or prefetch size; they change no result.
   CacheHint,
 };
@@ -42,5 +60,15 @@ enum class Modifier : std::uint8_t {
 [[nodiscard]] unsigned sizeOf(Type type);
 [[nodiscard]] bool isSigned(Type type);
 [[nodiscard]] bool isFloat(Type type);
+
+// Each takes a word without its dot.
+[[nodiscard]] std::optional<Type> typeNamed(std::string_view word);
+[[nodiscard]] std::optional<Space> spaceNamed(std::string_view word);
+[[nodiscard]] std::optional<std::uint8_t> vectorLengthNamed(std::string_view word);
+[[nodiscard]] Opcode opcodeNamed(std::string_view word);
+[[nodiscard]] Modifier modifierNamed(std::string_view word);
+
+// For a name without its component: "%tid", not "%tid.x".
+[[nodiscard]] bool isSpecialRegister(std::string_view name);
 
 }  // namespace drylaunch::ptx

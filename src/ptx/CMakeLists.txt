@@ -1,0 +1,1 @@
+drylaunch_component(ptx LINK fmt::fmt PkgConfig::zstd PkgConfig::lz4)
