@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "findings/finding.hpp"
 #include "memory/definedness.hpp"
@@ -68,5 +69,9 @@ struct Allocation {
 
 // "`dev_table`", or words such as "a 48-byte device allocation" when the name is unknown.
 [[nodiscard]] std::string phrase(const Allocation& allocation, const Description& description);
+[[nodiscard]] std::string phrase(Kind kind, std::uint64_t size, const Description& description);
+
+// "a 48-byte NOUN", "an 8-byte NOUN".
+[[nodiscard]] std::string sizedNoun(std::uint64_t bytes, std::string_view noun);
 
 }  // namespace drylaunch::memory

@@ -64,7 +64,7 @@ class Definedness {
     return reinterpret_cast<const std::uint8_t*>(states_.data());
   }
 
-  // Defining every byte makes the allocation `startsDefined()`, with all states kInitial.
+  // Defining every byte makes the allocation `startsDefined()`, without writing any state.
   void define(std::uint64_t offset, std::uint64_t bytes);
   // Call it after the bytes were stored. None of their bits may have a meaning.
   void undefine(std::uint64_t offset, std::uint64_t bytes, OriginId origin);
@@ -94,6 +94,9 @@ class Definedness {
   [[nodiscard]] OriginId originOf(std::uint8_t state) const;
   [[nodiscard]] std::uint8_t stateFor(OriginId origin);
   [[nodiscard]] std::uint64_t nextUndefined(std::uint64_t offset, std::uint64_t end);
+  [[nodiscard]] bool undefinedAt(std::uint64_t offset) const;
+  void copyStates(std::uint64_t offset, const Definedness& source, std::uint64_t sourceOffset,
+                  std::uint64_t bytes);
   void widenHull(std::uint64_t begin, std::uint64_t end);
   void restart(bool defined);
 

@@ -1,0 +1,225 @@
+#include "memory/address_space.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <new>
+#include <set>
+#include <shared_mutex>
+
+#include "memory/arena.hpp"
+#include "memory/never_written.hpp"
+
+namespace drylaunch::memory {
+namespace {
+
+constexpr std::uint64_t kDeviceBytes = std::uint64_t{40} << 30;
+constexpr std::uint64_t kPageBytes = 4096;
+constexpr std::uint64_t kHugePagesFrom = std::uint64_t{4} << 20;
+// Filling touches every page, so larger pinned and managed allocations start as defined.
+constexpr std::uint64_t kLargestFilled = std::uint64_t{256} << 20;
+
+std::uint64_t machineBytes() {
+  const auto installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
+  std::uint64_t containerLimit = 0;
+  std::ifstream("/sys/fs/cgroup/memory.max") >> containerLimit;
+  return containerLimit != 0 ? std::min(installed, containerLimit) : installed;
+}
+
+struct Record : Allocation {
+  Arena::Range range;
+  ZeroedBlock bytes;  // unless the host can access them
+};
+
+void startDefinedness(Record& record) {
+  using Sharing = Definedness::Sharing;
+  Sharing sharing = Sharing::DeviceOnly;
+  bool undefined = record.kind == Kind::Device || record.kind == Kind::DeviceHeap;
+  if (record.hostCanAccess()) {
+    const bool watched =
+        record.kind != Kind::Registered && record.provenance && record.provenance->hostIsWatched();
+    sharing = watched ? Sharing::WatchedHost : Sharing::UnwatchedHost;
+    undefined = watched && record.size <= kLargestFilled;
+  }
+  record.definedness.start({record.data, record.size}, sharing,
+                           undefined ? neverWrittenRecipe(record) : nullptr);
+}
+
+void giveBytesTo(Record& record) {
+  if (!record.hostCanAccess()) {
+    record.bytes = ZeroedBlock(record.size);
+    record.data = record.bytes.data();
+    return;
+  }
+  record.data = reinterpret_cast<std::byte*>(record.address);
+  if (record.size >= kHugePagesFrom) {
+    const std::uint64_t intoPage = record.address % kPageBytes;
+    madvise(record.data - intoPage, record.size + intoPage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
+
+struct AddressSpace::State {
+  // A step in the end of an allocation, which waits for the guards that were there before it.
+  struct Retirement {
+    std::uint64_t guardsBefore = 0;
+    Record* record = nullptr;
+    bool forget = false;  // drop the record, and not only the bytes
+  };
+
+  std::uint64_t& bytesHeld(const Allocation& allocation) {
+    return allocation.hostCanAccess() ? hostBytes : deviceBytes;
+  }
+
+  std::unique_ptr<Record> makeRecord(Kind kind, std::uint64_t size,
+                                     std::shared_ptr<Provenance> provenance) {
+    auto record = std::make_unique<Record>();
+    record->id = ++lastId;
+    record->kind = kind;
+    record->size = size;
+    record->provenance = std::move(provenance);
+    return record;
+  }
+
+  void retire(Record& record, bool forget) {
+    retirements.push_back({guardsMade, &record, forget});
+    collect();
+  }
+
+  void collect() {
+    const std::uint64_t oldestGuard = guards.empty() ? guardsMade : *guards.begin();
+    for (; !retirements.empty() && retirements.front().guardsBefore <= oldestGuard;
+         retirements.pop_front()) {
+      Record& record = *retirements.front().record;
+      if (retirements.front().forget) {
+        records.erase(record.id);
+        continue;
+      }
+      record.definedness.discard();
+      record.bytes = {};
+      arena.giveBack(record.range);
+    }
+  }
+
+  const std::uint64_t machine = machineBytes();
+  std::mutex mutex;
+  Arena arena;
+  std::map<std::uint64_t, std::unique_ptr<Record>> records;
+  std::uint64_t lastId = 0;
+  std::uint64_t deviceBytes = 0;
+  std::uint64_t hostBytes = 0;
+
+  std::set<std::uint64_t> guards;
+  std::uint64_t guardsMade = 0;
+  std::deque<Retirement> retirements;
+
+  std::shared_mutex registeredMutex;
+  std::map<Address, Record*> registeredByEnd;
+};
+
+AddressSpace::AddressSpace() : state_(std::make_unique<State>()) {}
+AddressSpace::~AddressSpace() = default;
+
+Allocation* AddressSpace::allocate(Kind kind, std::uint64_t size,
+                                   std::shared_ptr<Provenance> provenance) {
+  const std::scoped_lock lock(state_->mutex);
+  auto record = state_->makeRecord(kind, size, std::move(provenance));
+  std::uint64_t& held = state_->bytesHeld(*record);
+  if (size > (record->hostCanAccess() ? state_->machine : capacity()) - held) return nullptr;
+  const auto range = state_->arena.take(record->hostCanAccess(), size);
+  if (!range) return nullptr;
+  record->range = *range;
+  record->address = Arena::placeIn(*range, record->id);
+  try {
+    giveBytesTo(*record);
+    startDefinedness(*record);
+  } catch (const std::bad_alloc&) {
+    state_->arena.giveBack(*range);
+    return nullptr;
+  }
+  held += size;
+  Record& placed = *record;
+  state_->records.emplace_hint(state_->records.end(), placed.id, std::move(record));
+  if (Allocation* previous = state_->arena.publish(*range, placed)) {
+    state_->retire(static_cast<Record&>(*previous), true);
+  }
+  return &placed;
+}
+
+Allocation* AddressSpace::registerHost(void* start, std::uint64_t size,
+                                       std::shared_ptr<Provenance> provenance) {
+  const auto address = reinterpret_cast<Address>(start);
+  if (size == 0 || size > state_->machine || address + size < address || inArena(address)) {
+    return nullptr;
+  }
+  const std::scoped_lock lock(state_->mutex, state_->registeredMutex);
+  const auto next = state_->registeredByEnd.upper_bound(address);
+  if (next != state_->registeredByEnd.end() && next->second->address < address + size) {
+    return nullptr;
+  }
+  auto record = state_->makeRecord(Kind::Registered, size, std::move(provenance));
+  record->address = address;
+  record->data = static_cast<std::byte*>(start);
+  startDefinedness(*record);
+  Record& placed = *record;
+  state_->registeredByEnd.emplace(address + size, &placed);
+  state_->records.emplace(placed.id, std::move(record));
+  return &placed;
+}
+
+void AddressSpace::release(Allocation& allocation) {
+  const std::scoped_lock lock(state_->mutex);
+  if (allocation.freed.exchange(true)) return;
+  const bool registered = allocation.kind == Kind::Registered;
+  if (registered) {
+    const std::scoped_lock registeredLock(state_->registeredMutex);
+    state_->registeredByEnd.erase(allocation.address + allocation.size);
+  } else {
+    state_->bytesHeld(allocation) -= allocation.size;
+  }
+  state_->retire(static_cast<Record&>(allocation), registered);
+}
+
+Allocation* AddressSpace::find(Address address) const {
+  if (inArena(address)) return state_->arena.find(address);
+  const std::shared_lock lock(state_->registeredMutex);
+  const auto next = state_->registeredByEnd.upper_bound(address);
+  const bool found = next != state_->registeredByEnd.end() && next->second->address <= address;
+  return found ? next->second : nullptr;
+}
+
+std::shared_ptr<void> AddressSpace::holdReleased() {
+  std::unique_lock lock(state_->mutex);
+  const std::uint64_t guard = state_->guardsMade++;
+  state_->guards.insert(guard);
+  lock.unlock();
+  return std::shared_ptr<State>(state_.get(), [guard](State* state) {
+    const std::scoped_lock releaseLock(state->mutex);
+    state->guards.erase(guard);
+    state->collect();
+  });
+}
+
+std::vector<Allocation*> AddressSpace::liveAllocations() const {
+  const std::scoped_lock lock(state_->mutex);
+  std::vector<Allocation*> live;
+  for (const auto& [id, record] : state_->records) {
+    if (!record->freed) live.push_back(record.get());
+  }
+  return live;
+}
+
+std::uint64_t AddressSpace::capacity() const { return std::min(kDeviceBytes, state_->machine); }
+
+std::uint64_t AddressSpace::bytesInUse() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->deviceBytes;
+}
+
+}  // namespace drylaunch::memory

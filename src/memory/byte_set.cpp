@@ -1,0 +1,114 @@
+#include "memory/byte_set.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace drylaunch::memory {
+namespace {
+
+constexpr std::uint64_t kAllBits = ~std::uint64_t{0};
+
+}  // namespace
+
+ByteSet::Bitmap& ByteSet::bitmapOf(std::uint64_t page) {
+  if (pages_[page] == kEmptyPage) {
+    pages_[page] = static_cast<std::uint32_t>(kFirstBitmap + bitmaps_.size());
+    bitmaps_.emplace_back();
+  }
+  return bitmaps_[pages_[page] - kFirstBitmap];
+}
+
+void ByteSet::storeWithinPage(ByteRange range) {
+  const std::uint64_t page = range.begin / kPageBytes;
+  if (pages_[page] == kFullPage) return;
+  Bitmap& bitmap = bitmapOf(page);
+  const std::uint64_t first = range.begin % kPageBytes / 64;
+  const std::uint64_t last = (range.end - 1) % kPageBytes / 64;
+  std::uint64_t bits = kAllBits << (range.begin % 64);
+  for (std::uint64_t word = first; word < last; ++word) {
+    bitmap[word] |= bits;
+    bits = kAllBits;
+  }
+  bitmap[last] |= bits & (kAllBits >> (63 - (range.end - 1) % 64));
+}
+
+void ByteSet::store(ByteRange range) {
+  if (range.begin >= range.end) return;
+  const std::uint64_t lastPage = (range.end - 1) / kPageBytes;
+  if (lastPage >= pages_.size()) pages_.resize(lastPage + 1, kEmptyPage);
+  for (std::uint64_t begin = range.begin; begin < range.end;) {
+    const std::uint64_t page = begin / kPageBytes;
+    const std::uint64_t end = std::min(range.end, (page + 1) * kPageBytes);
+    if (end - begin == kPageBytes) {
+      pages_[page] = kFullPage;
+    } else {
+      storeWithinPage({begin, end});
+    }
+    begin = end;
+  }
+}
+
+void ByteSet::merge(const ByteSet& other) {
+  if (&other == this) return;
+  if (other.open_.begin < other.open_.end) add(other.open_);
+  if (other.pages_.size() > pages_.size()) pages_.resize(other.pages_.size(), kEmptyPage);
+  for (std::uint64_t page = 0; page < other.pages_.size(); ++page) {
+    const std::uint32_t theirs = other.pages_[page];
+    if (theirs == kEmptyPage || pages_[page] == kFullPage) continue;
+    if (theirs == kFullPage) {
+      pages_[page] = kFullPage;
+      continue;
+    }
+    Bitmap& bitmap = bitmapOf(page);
+    const Bitmap& added = other.bitmaps_[theirs - kFirstBitmap];
+    for (std::uint64_t word = 0; word < kPageWords; ++word) bitmap[word] |= added[word];
+  }
+}
+
+std::uint64_t ByteSet::nextStored(bool member, std::uint64_t from, std::uint64_t limit) const {
+  while (from < limit) {
+    const std::uint64_t page = from / kPageBytes;
+    if (page >= pages_.size()) return member ? limit : from;
+    if (pages_[page] < kFirstBitmap) {
+      if ((pages_[page] == kFullPage) == member) return from;
+      from = (page + 1) * kPageBytes;
+      continue;
+    }
+    const std::uint64_t word = bitmaps_[pages_[page] - kFirstBitmap][from % kPageBytes / 64];
+    const std::uint64_t ahead = (member ? word : ~word) >> (from % 64);
+    if (ahead != 0) return std::min<std::uint64_t>(from + std::countr_zero(ahead), limit);
+    from += 64 - from % 64;
+  }
+  return limit;
+}
+
+std::uint64_t ByteSet::next(bool member, std::uint64_t from, std::uint64_t limit) const {
+  if (member) {
+    const std::uint64_t inOpen = std::max(from, open_.begin);
+    return nextStored(true, from, inOpen < open_.end ? std::min(inOpen, limit) : limit);
+  }
+  const std::uint64_t gap = nextStored(false, from, limit);
+  return gap >= open_.begin && gap < open_.end ? nextStored(false, open_.end, limit) : gap;
+}
+
+std::uint64_t ByteSet::upperBound() const {
+  return std::max<std::uint64_t>(open_.end, pages_.size() * kPageBytes);
+}
+
+std::optional<ByteRange> ByteSet::firstOverlap(ByteRange range) const {
+  const std::uint64_t begin = next(true, range.begin, range.end);
+  if (begin >= range.end) return std::nullopt;
+  return ByteRange{begin, next(false, begin, range.end)};
+}
+
+std::optional<ByteRange> ByteSet::firstOverlap(const ByteSet& other) const {
+  const std::uint64_t limit = std::min(upperBound(), other.upperBound());
+  for (std::uint64_t from = 0; (from = next(true, from, limit)) < limit;) {
+    const std::uint64_t theirs = other.next(true, from, limit);
+    if (theirs == from) return ByteRange{from, other.next(false, from, next(false, from, limit))};
+    from = theirs;
+  }
+  return std::nullopt;
+}
+
+}  // namespace drylaunch::memory
