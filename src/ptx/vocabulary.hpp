@@ -45,7 +45,7 @@ enum class Modifier : std::uint8_t {
   Async, CommitGroup, WaitGroup, WaitAll, Mbarrier, Noinc, Alias,
   Init, Inval, ArriveDrop, NoComplete, TestWait, PendingCount, Parity,
   Lo, Hi, Wide, Cc, Sat, Satfinite, Ftz, Relu, Approx, Full, Pack, PropagateNan, Xorsign, Abs,
-  Rn, Rna, Rz, Rm, Rp, Rni, Rzi, Rmi, Rpi,
+  Rn, Rz, Rm, Rp, Rni, Rzi, Rmi, Rpi, Rna,
   Eq, Ne, Lt, Le, Gt, Ge, Ls, Hs, Equ, Neu, Ltu, Leu, Gtu, Geu, Num, Nan,
   Finite, Infinite, Number, Notanumber, Normal, Subnormal,
   Shiftamt, Left, Right, Clamp, Wrap, F4e, B4e, Rc8, Ecl, Ecr, Rc16, Po, Shr7, Shr15,

@@ -2,7 +2,8 @@
 //
 // A value is 32 or 64 bits wide. Narrower types sit zero-extended in 32 bits, signed ones too, and
 // a predicate is 0 or 1. An operation never traps, whatever bits it is given: it also runs on the
-// leftovers in inactive lanes.
+// leftovers in inactive lanes. The calling thread must be in the default floating-point
+// environment.
 #pragma once
 
 #include <array>
@@ -54,7 +55,8 @@ enum class Flow : std::uint8_t {
   Divide,  // Arithmetic, and undefined where source 1 is zero: integer div and rem
 };
 
-// Values of several warps, 32 lanes each, 64-byte aligned. The result may be one of the sources.
+// Values of several warps, 32 lanes each, 64-byte aligned. The result may be one of the sources,
+// if that has the same width and stride.
 struct WarpOperands {
   std::byte* result;
   std::array<const std::byte*, kMaxSources> sources;
@@ -77,7 +79,10 @@ struct Operation {
   std::uint8_t resultBits = 32;  // how many low bits of the result can be set: 1, 8, 16, 32 or 64
   Width resultWidth = Width::Bits32;
   std::array<Width, kMaxSources> sourceWidths{};
-  std::uint32_t variant = 0;  // for `scalar` and `warps` alone: rounding mode and the like
+  // For `scalar` and `warps` alone: a rounding mode and the like, and the operation that it
+  // modifies.
+  std::uint64_t variant = 0;
+  const Operation* inner = nullptr;
 };
 
 [[nodiscard]] const Operation& operation(Meaning meaning);

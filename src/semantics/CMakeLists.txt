@@ -1,0 +1,12 @@
+drylaunch_component(semantics LINK drylaunch_ptx)
+
+# The loops over lanes vectorise only if maths functions need not set errno or raise exceptions.
+target_compile_options(drylaunch_semantics PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math
+                                                   $<$<CONFIG:Release>:-O3>)
+
+if(TARGET semantics_tests)
+  foreach(set avx2 portable)
+    add_test(NAME semantics_${set} COMMAND semantics_tests)
+    set_tests_properties(semantics_${set} PROPERTIES ENVIRONMENT DRYLAUNCH_SIMD=${set})
+  endforeach()
+endif()

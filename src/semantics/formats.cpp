@@ -1,0 +1,68 @@
+#include "semantics/formats.hpp"
+
+#include <cmath>
+
+#include "semantics/float_math.hpp"
+#include "semantics/half.hpp"
+
+namespace drylaunch::semantics {
+namespace {
+
+template <typename Format>
+U16 flushNarrow(U16 a) {
+  return (a & Format::kInfinity) == 0 ? a & kHalfSign : a;
+}
+
+// The nearest value, or its neighbour if that one lies on the wrong side.
+template <typename Format>
+U16 narrowDirected(Rounding rounding, float a) {
+  const U16 nearest = Format::narrow(a);
+  const float magnitude = std::abs(Format::widen(nearest));
+  if (rounding == (std::signbit(a) ? Rounding::Down : Rounding::Up)) {
+    return magnitude < std::abs(a) ? nearest + 1 : nearest;
+  }
+  return magnitude > std::abs(a) ? nearest - 1 : nearest;
+}
+
+template <typename Format>
+const Operation& narrowing(Rounding rounding) {
+  return rounding == Rounding::Nearest ? vectorised<Format::narrow>()
+                                       : configured<narrowDirected<Format>>(rounding);
+}
+
+float relu(float a) { return a <= 0 ? 0 : a; }
+
+}  // namespace
+
+Value readFloat(Translation& t, std::size_t operand, Type type, unsigned element, bool flushes) {
+  require(ptx::isFloat(type) && type != Type::Tf32);
+  Value value = t.read(operand, type);
+  value = isPair(type) ? t.half(value, element) : value;
+  value = flushes ? flushed(t, value, type) : value;
+  if (isHalf(type)) {
+    return t.apply(vectorised<Half::widen>(), value);
+  }
+  return isBfloat(type) ? t.apply(Meaning::ShiftLeft32, value, t.constant(16)) : value;
+}
+
+Value flushed(Translation& t, Value value, Type type) {
+  if (is16BitFormat(type)) {
+    return t.apply(
+        isHalf(type) ? vectorised<flushNarrow<Half>>() : laneByLane<flushNarrow<Bfloat>>(), value);
+  }
+  return type == Type::F32 ? t.apply(vectorised<flush>(), value) : value;
+}
+
+Value narrowed(Translation& t, Value value, Type type, Rounding rounding) {
+  return t.apply(isHalf(type) ? narrowing<Half>(rounding) : narrowing<Bfloat>(rounding), value);
+}
+
+Value clamped(Translation& t, Value value, bool isDouble) {
+  if (t.take(Modifier::Sat)) {
+    return t.apply(isDouble ? laneByLane<saturate<double>>() : vectorised<saturate<float>>(),
+                   value);
+  }
+  return !isDouble && t.take(Modifier::Relu) ? t.apply(vectorised<relu>(), value) : value;
+}
+
+}  // namespace drylaunch::semantics
