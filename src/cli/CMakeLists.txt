@@ -1,0 +1,10 @@
+drylaunch_component(cli LINK drylaunch_report drylaunch_toolchain CLI11::CLI11)
+# CLI11 and <regex> take three times as long to compile with optimisation, and run only once.
+set_source_files_properties(command_line.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "DRYLAUNCH_VERSION=\"${PROJECT_VERSION}\""
+                            COMPILE_OPTIONS -O0)
+
+add_executable(drylaunch main.cpp)
+target_link_libraries(drylaunch PRIVATE drylaunch_cli)
+install(TARGETS drylaunch)
+install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/" DESTINATION lib/drylaunch USE_SOURCE_PERMISSIONS)

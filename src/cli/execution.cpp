@@ -1,0 +1,160 @@
+#include "cli/execution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "report/status_line.hpp"
+#include "toolchain/compilers.hpp"
+
+namespace drylaunch::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kTick = 100ms;
+constexpr auto kLongLaunch = 1s;
+// For a program to act on Ctrl-C, or for its children to follow it out.
+constexpr auto kGrace = 1s;
+
+toolchain::Command commandFor(const std::string& executable, const RunRequest& request,
+                              const ChannelReader& channel) {
+  toolchain::Command command{{executable}};
+  command.words.insert(command.words.end(), request.arguments.begin(), request.arguments.end());
+  RunSettings settings = request.settings;
+  settings.channelPath = channel.path();
+  for (const auto& [name, value] : settings.toEnvironment()) command.environment[name] = value;
+  const std::string libraries = toolchain::environmentVariable("LD_LIBRARY_PATH");
+  command.environment["LD_LIBRARY_PATH"] =
+      toolchain::runtimeFolder().native() + (libraries.empty() ? "" : ":" + libraries);
+  // A program built here carries the options that its checks rely on.
+  if (request.program.empty()) command.environment["ASAN_OPTIONS"] = "";
+  return command;
+}
+
+Incomplete timeOut(double seconds, const Progress& progress) {
+  const std::string start =
+      fmt::format("the program was stopped after {:g} s (--timeout)", seconds);
+  if (progress.kernel.empty()) {
+    return {start + ", while no kernel was running",
+            "look for host code that loops or waits for input, or raise --timeout",
+            {}};
+  }
+  return {fmt::format("{} in {}", start, report::progressText(progress)),
+          "look for a loop in that kernel that never ends; if it is only slow, raise --timeout or "
+          "use a smaller input",
+          {}};
+}
+
+// Waits for the program to end, or returns why it must be stopped.
+std::optional<Incomplete> await(pid_t program, double timeoutSeconds,
+                                toolchain::Supervisor& supervisor, const ChannelReader& channel) {
+  report::StatusLine status;
+  const Clock::time_point start = Clock::now();
+  Clock::time_point launchStart = start;
+  std::uint64_t launches = 0;
+  while (true) {
+    supervisor.pause(kTick);
+    if (supervisor.exitOf(program)) return std::nullopt;
+    const Progress progress = channel.progress();
+    const Clock::time_point now = Clock::now();
+    if (timeoutSeconds > 0 && now - start >= std::chrono::duration<double>(timeoutSeconds)) {
+      return timeOut(timeoutSeconds, progress);
+    }
+    if (progress.kernel.empty() || progress.launches != launches) launchStart = now;
+    launches = progress.launches;
+    if (now - launchStart >= kLongLaunch) {
+      status.show(report::progressText(progress));
+    } else {
+      status.clear();
+    }
+  }
+}
+
+bool isChecked(pid_t process, const ChannelReader& channel) {
+  std::ifstream maps(fmt::format("/proc/{}/maps", process));
+  for (std::string line; std::getline(maps, line);) {
+    if (line.ends_with(channel.path())) return true;
+  }
+  return false;
+}
+
+void noteStragglers(toolchain::Supervisor& supervisor, const ChannelReader& channel,
+                    report::Outcome& outcome) {
+  supervisor.ask(0, kGrace);
+  if (std::ranges::none_of(supervisor.descendants(),
+                           [&](pid_t process) { return isChecked(process, channel); })) {
+    return;
+  }
+  outcome.addIncomplete(
+      {"the program ended while a CUDA process that it had started was still "
+       "running; that process was stopped",
+       "make the program wait for its children",
+       {}});
+}
+
+Finding crash(int signal, const Progress& progress) {
+  Finding finding;
+  finding.rule = "memory/host-crash";
+  finding.message = "the program crashed with " + report::signalName(signal);
+  if (!progress.kernel.empty()) {
+    finding.details = {fmt::format("kernel `{}` was running at the time", progress.kernel)};
+  }
+  finding.help = {"drylaunch could not tell where; a debugger such as gdb can"};
+  return finding;
+}
+
+bool isFault(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+}
+
+Incomplete neverReached(const std::string& program) {
+  return {
+      fmt::format("`{}` never reached drylaunch's CUDA runtime, so nothing was checked", program),
+      "nvcc links NVIDIA's runtime statically unless told otherwise. Give drylaunch the source "
+      "files, or rebuild with\n`nvcc -G -g -arch=compute_80 -cudart shared` and no rpath to the "
+      "toolkit",
+      {}};
+}
+
+}  // namespace
+
+void execute(const std::string& executable, const RunRequest& request,
+             toolchain::Supervisor& supervisor, const toolchain::fs::path& scratch,
+             report::Outcome& outcome) {
+  const ChannelReader channel(toolchain::fs::canonical(scratch) / "channel");
+  const pid_t program = supervisor.start(commandFor(executable, request, channel));
+  std::optional<Incomplete> stopReason;
+  try {
+    stopReason = await(program, request.timeoutSeconds, supervisor, channel);
+    if (!stopReason) noteStragglers(supervisor, channel, outcome);
+  } catch (const toolchain::Interrupted& interruption) {
+    outcome.interruptedBy = interruption.signal;
+    supervisor.ask(interruption.fromTerminal ? 0 : interruption.signal, kGrace);
+  }
+  supervisor.stopAll();
+
+  const bool stopped = stopReason || outcome.interruptedBy != 0;
+  const toolchain::Exit exit =
+      supervisor.exitOf(program).value_or(toolchain::Exit{128 + SIGKILL, SIGKILL});
+  ChannelContents contents = channel.read();
+  outcome.program = {exit.status, exit.signal, stopped};
+  outcome.launches = contents.launches;
+  outcome.threads = contents.threads;
+  outcome.hostWatched = contents.hostWatched;
+  outcome.kernelFilter = request.settings.kernelFilter;
+  outcome.addFindings(std::move(contents.findings));
+  for (Incomplete& gap : contents.incomplete) outcome.addIncomplete(std::move(gap));
+  if (stopReason) outcome.addIncomplete(*stopReason);
+  if (!stopped && isFault(exit.signal) && !contents.crashExplained) {
+    outcome.addFindings({{crash(exit.signal, channel.progress())}});
+  }
+  // What drylaunch builds is linked to its runtime, whether or not it calls CUDA.
+  if (!stopped && !contents.reached && !request.program.empty()) {
+    outcome.addIncomplete(neverReached(request.program));
+  }
+}
+
+}  // namespace drylaunch::cli

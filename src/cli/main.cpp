@@ -1,0 +1,46 @@
+#include <csignal>
+#include <cstdio>
+
+#include "cli/explain.hpp"
+#include "cli/run.hpp"
+#include "toolchain/system.hpp"
+
+namespace {
+
+using drylaunch::cli::Request;
+
+// A shell stops its script only if the command has died of the interruption.
+void dieOf(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  std::raise(signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+}
+
+int perform(const Request& request) {
+  drylaunch::report::Outcome outcome;
+  try {
+    switch (request.kind) {
+      case Request::Kind::Print: std::fputs(request.text.c_str(), stdout); return 0;
+      case Request::Kind::Explain:
+        std::fputs(drylaunch::cli::explanationOf(request.text).c_str(), stdout);
+        return 0;
+      case Request::Kind::Run: outcome = drylaunch::cli::run(request.run); break;
+      case Request::Kind::Refuse: outcome.refusal = request.text; break;
+    }
+  } catch (const drylaunch::toolchain::Refusal& refusal) {
+    outcome.refusal = refusal.what();
+  }
+  const int signal = outcome.interruptedBy;
+  const int status = drylaunch::cli::deliver(std::move(outcome), request.run);
+  if (signal != 0 && signal != SIGQUIT && status == 128 + signal) dieOf(signal);
+  return status;
+}
+
+}  // namespace
+
+int main(int count, char** values) {
+  const std::vector<std::string> words(values + 1, values + count);
+  return perform(drylaunch::cli::parseCommandLine(words));
+}

@@ -1,0 +1,130 @@
+#include "cli/run.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "cli/execution.hpp"
+#include "report/json.hpp"
+#include "report/status_line.hpp"
+#include "report/text.hpp"
+#include "toolchain/builder.hpp"
+
+namespace drylaunch::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using toolchain::FileKind;
+using toolchain::Refusal;
+
+void requireReadable(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw Refusal(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  }
+  if (!fs::is_regular_file(path)) throw Refusal(fmt::format("{} is not a regular file", path));
+  if (fs::absolute(path).native().find('\n') != std::string::npos) {
+    throw Refusal(fmt::format("the compilers cannot take a path with a line break: {}", path));
+  }
+}
+
+// Better said before a long run than after it.
+void requireWritable(const std::string& report) {
+  const fs::path path = fs::absolute(report);
+  if (fs::is_directory(path)) throw Refusal(fmt::format("cannot write {}: it is a folder", report));
+  if (access((fs::exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0) {
+    throw Refusal(fmt::format("cannot write {}: {}", report, std::strerror(errno)));
+  }
+}
+
+std::string findProgram(const std::string& name) {
+  if (const auto found = toolchain::findExecutable(name)) return *found;
+  if (const auto here = toolchain::findExecutable("./" + name); here && !name.starts_with('/'))
+    return *here;
+  if (fs::is_directory(name)) {
+    throw Refusal(fmt::format("{} is a folder; name the source files in it", name));
+  }
+  throw Refusal(fs::exists(name)
+                    ? fmt::format("{} is neither a program nor a .cu, .cpp or .c file", name)
+                    : fmt::format("{}: no such file or program", name));
+}
+
+void noteUnsupportedLanguage(const std::string& source, report::Outcome& outcome) {
+  const FileKind kind = toolchain::kindOfFile(source);
+  const char* language = kind == FileKind::Fortran  ? "Fortran"
+                         : kind == FileKind::Python ? "Python"
+                         : kind == FileKind::OpenCl ? "OpenCL"
+                                                    : nullptr;
+  if (language == nullptr) return;
+  outcome.addIncomplete({fmt::format("{} is not supported yet", language),
+                         "put the kernels in a .cu file with a small `main` that launches them",
+                         {source, 0, 0}});
+}
+
+// Empty if the outcome says why there is no program.
+std::optional<fs::path> buildProgram(toolchain::BuildOptions options,
+                                     toolchain::Supervisor& supervisor,
+                                     const toolchain::Cache& cache, const fs::path& scratch,
+                                     report::Outcome& outcome) {
+  for (const std::string& word : options.linkWords) {
+    if (!word.starts_with('-')) requireReadable(word);
+  }
+  for (const std::string& source : options.sources) requireReadable(source);
+  for (const std::string& source : options.sources) noteUnsupportedLanguage(source, outcome);
+  if (!outcome.incomplete.empty()) return std::nullopt;
+
+  options.takeEnvironment();
+  report::StatusLine status;
+  toolchain::BuildResult built = toolchain::build(
+      options, {supervisor, cache, scratch, [&](const std::string& text) { status.show(text); }});
+  std::vector<CountedFinding> findings;
+  findings.reserve(built.findings.size());
+  for (Finding& finding : built.findings) findings.push_back({std::move(finding)});
+  outcome.addFindings(std::move(findings));
+  // A header's mistake is met by each file that includes it, but it is still there only once.
+  for (CountedFinding& entry : outcome.findings) entry.occurrences = 1;
+  for (Incomplete& gap : built.incomplete) outcome.addIncomplete(std::move(gap));
+  return built.executable;
+}
+
+}  // namespace
+
+report::Outcome run(const RunRequest& request) {
+  report::Outcome outcome;
+  toolchain::Supervisor supervisor;
+  // It must outlast the processes that write into it.
+  std::optional<toolchain::ScratchFolder> scratch;
+  try {
+    for (const std::string& report : request.reports) requireWritable(report);
+    const toolchain::Cache cache(toolchain::Cache::defaultFolder());
+    scratch.emplace(toolchain::scratchParent(cache));
+    const std::optional<fs::path> executable =
+        request.program.empty()
+            ? buildProgram(request.build, supervisor, cache, scratch->path(), outcome)
+            : findProgram(request.program);
+    if (executable) execute(*executable, request, supervisor, scratch->path(), outcome);
+  } catch (const toolchain::Interrupted& interruption) {
+    outcome.interruptedBy = interruption.signal;
+  } catch (const std::exception& failure) {
+    outcome.refusal = failure.what();
+  }
+  supervisor.stopAll();
+  return outcome;
+}
+
+int deliver(report::Outcome outcome, const RunRequest& request) {
+  for (const std::string& path : request.reports) {
+    try {
+      toolchain::writeFile(path, report::outcomeJson(outcome, request.strict));
+    } catch (const Refusal& refusal) {
+      if (outcome.refusal.empty()) outcome.refusal = refusal.what();
+    }
+  }
+  const std::string text = report::outcomeText(outcome, {report::wantsColour(), request.verbose});
+  std::fwrite(text.data(), 1, text.size(), stderr);
+  return outcome.exitStatus(request.strict);
+}
+
+}  // namespace drylaunch::cli

@@ -1,0 +1,1 @@
+drylaunch_component(report LINK drylaunch_findings)

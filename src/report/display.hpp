@@ -1,0 +1,21 @@
+// Making the user's bytes safe to show.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace drylaunch::report {
+
+// A byte that is not part of a UTF-8 sequence is read as Latin-1.
+[[nodiscard]] std::string asUtf8(std::string_view bytes);
+
+// UTF-8 with tabs as four spaces, and with no character that a terminal would act on.
+[[nodiscard]] std::string printable(std::string_view bytes);
+
+// The columns that printable(bytes) takes.
+[[nodiscard]] std::size_t displayWidth(std::string_view bytes);
+
+// Relative if the file is in or under the working directory, and otherwise absolute.
+[[nodiscard]] std::string displayPath(const std::string& path);
+
+}  // namespace drylaunch::report

@@ -1,0 +1,84 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "report/display.hpp"
+
+namespace drylaunch::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Items, typename Convert>
+Json arrayOf(const Items& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(asUtf8(text)); }
+
+Json placeJson(const Location& location) {
+  if (!location.known()) return nullptr;
+  return {{"file", asUtf8(displayPath(location.file))},
+          {"line", location.line},
+          {"column", location.column}};
+}
+
+Json placeWith(const Location& location, const char* field, const std::string& text) {
+  Json place = placeJson(location);
+  place[field] = asUtf8(text);
+  return place;
+}
+
+Json findingJson(const CountedFinding& entry) {
+  const Finding& finding = entry.finding;
+  const auto frameJson = [](const CallFrame& frame) {
+    return placeWith(frame.location, "function", frame.function);
+  };
+  const auto relatedJson = [](const Related& related) {
+    return placeWith(related.location, "message", related.message);
+  };
+  return {{"rule", asUtf8(finding.rule)},
+          {"severity", nameOf(finding.severity)},
+          {"message", asUtf8(finding.message)},
+          {"location", placeJson(finding.location)},
+          {"label", textOrNull(finding.label)},
+          {"details", arrayOf(finding.details, asUtf8)},
+          {"call_chain", arrayOf(finding.callChain, frameJson)},
+          {"related", arrayOf(finding.related, relatedJson)},
+          {"help", arrayOf(finding.help, asUtf8)},
+          {"occurrences", entry.occurrences}};
+}
+
+Json incompleteJson(const Incomplete& gap) {
+  return {{"message", asUtf8(gap.what)},
+          {"help", textOrNull(gap.wayOut)},
+          {"location", placeJson(gap.location)}};
+}
+
+Json signalJson(int signal) { return signal != 0 ? Json(signalName(signal)) : Json(); }
+
+}  // namespace
+
+std::string outcomeJson(const Outcome& outcome, bool strict) {
+  const std::optional<ProgramEnd>& end = outcome.program;
+  const Json report = {{"version", 1},
+                       {"complete", outcome.complete()},
+                       {"exit_status", outcome.exitStatus(strict)},
+                       {"program",
+                        {{"exit_status", end ? Json(end->exitStatus) : Json()},
+                         {"signal", signalJson(end ? end->signal : 0)}}},
+                       {"checked",
+                        {{"launches", outcome.launches},
+                         {"threads", outcome.threads},
+                         {"host_watched", outcome.hostWatched},
+                         {"kernel_filter", textOrNull(outcome.kernelFilter)}}},
+                       {"findings", arrayOf(outcome.findings, findingJson)},
+                       {"incomplete", arrayOf(outcome.incomplete, incompleteJson)},
+                       {"refusal", textOrNull(outcome.refusal)},
+                       {"interrupted_by", signalJson(outcome.interruptedBy)}};
+  return report.dump(2) + '\n';
+}
+
+}  // namespace drylaunch::report

@@ -1,0 +1,60 @@
+#include "report/outcome.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+namespace drylaunch::report {
+
+void Outcome::addFindings(std::vector<CountedFinding> arrivals) {
+  std::unordered_map<std::string, std::size_t> places;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    places.emplace(identityOf(findings[index].finding), index);
+  }
+  for (CountedFinding& arrival : arrivals) {
+    const auto [place, isNew] = places.emplace(identityOf(arrival.finding), findings.size());
+    if (isNew) {
+      findings.push_back(std::move(arrival));
+      continue;
+    }
+    CountedFinding& held = findings[place->second];
+    const bool replaces =
+        held.finding.provisional || arrival.finding.severity < held.finding.severity;
+    if (held.finding.provisional) --held.occurrences;
+    if (replaces || !arrival.finding.provisional) held.occurrences += arrival.occurrences;
+    if (replaces) held.finding = std::move(arrival.finding);
+  }
+}
+
+void Outcome::addIncomplete(Incomplete gap) {
+  if (std::ranges::find(incomplete, gap.what, &Incomplete::what) == incomplete.end()) {
+    incomplete.push_back(std::move(gap));
+  }
+}
+
+std::uint64_t Outcome::count(Severity severity) const {
+  return std::ranges::count(findings, severity,
+                            [](const CountedFinding& entry) { return entry.finding.severity; });
+}
+
+bool Outcome::complete() const {
+  return program && program->signal == 0 && !program->stopped && incomplete.empty() &&
+         refusal.empty() && interruptedBy == 0;
+}
+
+int Outcome::exitStatus(bool strict) const {
+  if (count(Severity::Error) > 0 || (strict && count(Severity::Warning) > 0)) {
+    return kStatusErrorFound;
+  }
+  if (!refusal.empty()) return kStatusWrongCall;
+  if (interruptedBy != 0) return 128 + interruptedBy;
+  if (!incomplete.empty() || !program) return kStatusIncomplete;
+  return program->exitStatus;
+}
+
+std::string signalName(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
+}
+
+}  // namespace drylaunch::report

@@ -1,0 +1,51 @@
+// Everything that one run has learnt, and the verdict that follows from it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "findings/channel_reader.hpp"
+#include "findings/finding.hpp"
+
+namespace drylaunch::report {
+
+// The exit statuses that are drylaunch's own.
+inline constexpr int kStatusErrorFound = 1;
+inline constexpr int kStatusWrongCall = 2;
+inline constexpr int kStatusIncomplete = 3;
+
+struct ProgramEnd {
+  int exitStatus = 0;    // as a shell gives it: 128 plus the signal, if there is one
+  int signal = 0;        // 0 if it exited
+  bool stopped = false;  // by drylaunch, for a reason that the outcome gives
+};
+
+struct Outcome {
+  std::vector<CountedFinding> findings;  // one for each bug; see addFindings
+  std::vector<Incomplete> incomplete;
+  std::optional<ProgramEnd> program;  // empty if it never started
+  std::uint64_t launches = 0;
+  std::uint64_t threads = 0;
+  bool hostWatched = false;
+  std::string kernelFilter;
+  std::string refusal;    // why drylaunch could not do as it was asked
+  int interruptedBy = 0;  // a signal sent to drylaunch
+
+  // Folds findings with equal keys into one, at the place of the first. A provisional finding
+  // gives way to its successor, and any finding to a graver one.
+  void addFindings(std::vector<CountedFinding> arrivals);
+  // Leaves out what has been said already.
+  void addIncomplete(Incomplete gap);
+
+  [[nodiscard]] std::uint64_t count(Severity severity) const;
+  // Whether the program ran to its end with nothing left unchecked.
+  [[nodiscard]] bool complete() const;
+  [[nodiscard]] int exitStatus(bool strict) const;
+};
+
+// "SIGSEGV".
+[[nodiscard]] std::string signalName(int signal);
+
+}  // namespace drylaunch::report

@@ -1,0 +1,85 @@
+#include "report/underline.hpp"
+
+#include <algorithm>
+
+#include "findings/source_file.hpp"
+
+namespace drylaunch::report {
+namespace {
+
+constexpr std::size_t kNone = std::string_view::npos;
+
+Span withoutSpace(std::string_view code, Span span) {
+  const std::string_view text = trimmed(code.substr(span.begin, span.end - span.begin));
+  const auto begin = static_cast<std::size_t>(text.data() - code.data());
+  return {begin, begin + text.size()};
+}
+
+// The header of an `if` or a loop counts as a statement of its own.
+Span statementAround(std::string_view code, std::size_t offset) {
+  std::size_t begin = 0;
+  for (std::size_t position = 0; position < code.size();) {
+    const char character = code[position];
+    const std::size_t start = position;
+    bool ends = character == ';' || character == '{' || character == '}';
+    position = character == '(' || character == '[' ? afterBrackets(code, position) : position + 1;
+    std::size_t end = start;
+    if (character == '(') {
+      const std::string_view before = trimmed(code.substr(begin, start - begin));
+      ends = before == "if" || before == "else if" || before == "for" || before == "while";
+      end = position;
+    } else if (code.substr(start).starts_with("else") && findName(code, "else", start) == start) {
+      ends = true;
+      end = position = start + 4;
+    }
+    if (ends && position > offset) return withoutSpace(code, {begin, end});
+    if (ends) begin = position;
+  }
+  return withoutSpace(code, {begin, code.size()});
+}
+
+// The end of a name with its subscripts, members, launch configuration and arguments.
+std::size_t expressionEnd(std::string_view code, std::size_t position) {
+  while (true) {
+    position += nameAt(code, position).size();
+    const std::string_view rest = code.substr(position);
+    if (rest.starts_with('(') || rest.starts_with('[')) {
+      position = afterBrackets(code, position);
+      if (!nameAt(code, position).empty()) return position;
+    } else if (rest.starts_with("<<<") && rest.find(">>>") != kNone) {
+      position += rest.find(">>>") + 3;
+    } else if (rest.starts_with("::") || rest.starts_with("->")) {
+      position += 2;
+    } else if (rest.starts_with('.')) {
+      ++position;
+    } else {
+      return position;
+    }
+  }
+}
+
+Span assignmentTarget(std::string_view code, Span statement) {
+  const std::size_t end =
+      expressionEnd(code, std::min(code.find_first_not_of('*', statement.begin), code.size()));
+  if (end == statement.begin || end >= statement.end) return statement;
+  std::string_view rest = trimmed(code.substr(end));
+  rest.remove_prefix(std::min(rest.find_first_not_of("+-*/%&|^"), rest.size()));
+  const bool assigns = rest.starts_with('=') && !rest.starts_with("==");
+  return assigns ? Span{statement.begin, end} : statement;
+}
+
+}  // namespace
+
+Span underlinedSpan(std::string_view code, std::uint32_t column, bool targetOnly) {
+  const Span line = withoutSpace(code, {0, code.size()});
+  if (column == 0 || column > line.end) return line;
+  const std::size_t offset = std::max<std::size_t>(column - 1, line.begin);
+  const Span statement = statementAround(code, offset);
+  if (statement.begin == statement.end) return line;
+  const bool startsName = offset > statement.begin && isNameCharacter(code[offset]) &&
+                          !isNameCharacter(code[offset - 1]);
+  if (startsName) return {offset, expressionEnd(code, offset)};
+  return targetOnly ? assignmentTarget(code, statement) : statement;
+}
+
+}  // namespace drylaunch::report

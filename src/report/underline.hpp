@@ -1,0 +1,20 @@
+// Which part of a line the carets go under. Debug information gives one column and no extent, and
+// counts it after macros are expanded, so the extent is read from the text.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace drylaunch::report {
+
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+// `code` is a line without comments. A column at a name inside a statement gives the expression
+// that the name starts; any other gives the statement around it, and 0 the whole line. With
+// `targetOnly`, an assignment gives just its left side.
+[[nodiscard]] Span underlinedSpan(std::string_view code, std::uint32_t column, bool targetOnly);
+
+}  // namespace drylaunch::report

@@ -1,0 +1,1 @@
+drylaunch_component(toolchain LINK drylaunch_findings drylaunch_ptx)

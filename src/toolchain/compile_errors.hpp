@@ -1,0 +1,28 @@
+// Turns a compiler's output into findings.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "findings/finding.hpp"
+#include "toolchain/source_index.hpp"
+
+namespace drylaunch::toolchain {
+
+// One finding for each mistake, with the errors that follow from it folded in.
+[[nodiscard]] std::vector<Finding> compileFindings(std::string_view log, SourceIndex& sources);
+
+// For a failure of which no line could be read. `source` is empty when linking.
+[[nodiscard]] Finding unreadFailure(const std::string& source, std::string_view log);
+
+// Whether the compiler has said that the code needs -rdc.
+[[nodiscard]] bool asksForRelocation(std::string_view log);
+
+// Empty if no header is missing.
+[[nodiscard]] std::string missingHeaderIn(std::string_view log);
+
+// Whether the finding would stand whatever a missing header holds.
+[[nodiscard]] bool isIndependentOfHeaders(const Finding& finding);
+
+}  // namespace drylaunch::toolchain

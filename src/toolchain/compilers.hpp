@@ -1,0 +1,26 @@
+// Finding the user's compilers, and the files that drylaunch links into their programs.
+#pragma once
+
+#include <string>
+
+#include "toolchain/cache.hpp"
+#include "toolchain/supervisor.hpp"
+
+namespace drylaunch::toolchain {
+
+struct Compilers {
+  fs::path nvcc;
+  fs::path cudaInclude;
+  fs::path cxx;
+  std::string identity;  // changes when a compiler is replaced
+};
+
+// `hostCompiler` is nvcc's -ccbin, or empty. Throws Refusal, with the command that installs what is
+// missing.
+[[nodiscard]] Compilers findCompilers(const std::string& hostCompiler, Supervisor& supervisor,
+                                      const Cache& cache, const fs::path& scratch);
+
+// Where drylaunch's libcudart.so.13 is. Throws Refusal.
+[[nodiscard]] fs::path runtimeFolder();
+
+}  // namespace drylaunch::toolchain

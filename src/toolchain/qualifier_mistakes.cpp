@@ -1,0 +1,202 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "toolchain/mistakes.hpp"
+
+namespace drylaunch::toolchain {
+namespace {
+
+// All that follows from one function's qualifier is one mistake.
+std::string qualifierKey(const std::string& function) { return "qualifier of " + function; }
+
+bool isKernel(const Declaration& declaration) { return declaration.has("__global__"); }
+
+// The caret may be at the first of several scopes.
+std::string calleeAtCaret(const Clue& clue) {
+  const std::string& excerpt = clue.diagnostic.excerpt;
+  const std::string_view call =
+      std::string_view(excerpt).substr(std::min(clue.diagnostic.caret, excerpt.size()));
+  return unqualifiedName(call.substr(0, call.find("<<<")));
+}
+
+void noteDeclaration(Finding& finding, const std::vector<Declaration>& declarations,
+                     const std::string& message) {
+  const auto definition = std::ranges::find_if(declarations, &Declaration::isDefinition);
+  if (declarations.empty()) return;
+  finding.related.push_back(
+      {message, (definition != declarations.end() ? *definition : declarations.front()).location});
+}
+
+void explainPrototype(const std::string& name, const std::vector<Declaration>& declarations,
+                      Finding& finding) {
+  finding.rule = "build/prototype-mismatch";
+  finding.message = fmt::format("`{}` is declared both with and without `__global__`", name);
+  finding.key = qualifierKey(name);
+  for (const Declaration& declaration : declarations) {
+    finding.related.push_back(
+        {fmt::format("{} here {} `__global__`", declaration.isDefinition ? "defined" : "declared",
+                     isKernel(declaration) ? "with" : "without"),
+         declaration.location});
+  }
+  finding.help = {fmt::format("put `__global__` on every declaration of `{}`", name)};
+}
+
+void explainLaunchOfNonKernel(const std::string& name, bool isDevice, const Clue& clue,
+                              Finding& finding) {
+  const std::vector<Declaration> declarations = clue.sources.declarationsOf(name);
+  if (std::ranges::any_of(declarations, isKernel) && !std::ranges::all_of(declarations, isKernel)) {
+    finding.label = "the compiler takes it for a host function here";
+    return explainPrototype(name, declarations, finding);
+  }
+  finding.rule = "build/launch-of-non-kernel";
+  finding.message = fmt::format("`{}` is launched with <<<...>>>, but it is {}, not a kernel", name,
+                                isDevice ? "a `__device__` function" : "a host function");
+  finding.details.push_back("nvcc says: " + clue.diagnostic.message);
+  finding.key = qualifierKey(name);
+  noteDeclaration(finding, declarations,
+                  fmt::format("`{}` is declared here, without `__global__`", name));
+  finding.help = {isDevice
+                      ? fmt::format("declare `{}` `__global__` instead of `__device__`, or call "
+                                    "it from a kernel",
+                                    name)
+                      : fmt::format("declare it as `__global__ void {}(...)`", name)};
+}
+
+// Whether some line of the file launches `name`.
+bool isLaunched(const std::string& name, const Clue& clue) {
+  const std::string_view code = clue.sources.file(clue.diagnostic.location.file).code();
+  for (auto found = findName(code, name); found != std::string::npos;
+       found = findName(code, name, found + 1)) {
+    if (trimmed(code.substr(found + name.size())).starts_with("<<<")) return true;
+  }
+  return false;
+}
+
+void explainDeviceCallOnHost(const Clue& clue, Finding& finding) {
+  const std::string callee = unqualifiedName(clue.quoted[0]);
+  const std::string caller = unqualifiedName(clue.quoted[1]);
+  const std::vector<Declaration> declarations = clue.sources.declarationsOf(callee);
+  finding.rule = "build/device-function-on-host";
+  finding.message =
+      fmt::format("host function `{}` calls `{}`, which exists only on the device", caller, callee);
+  if (!declarations.empty() && !isLaunched(caller, clue)) {
+    finding.key = qualifierKey(callee);
+    noteDeclaration(finding, declarations,
+                    fmt::format("`{}` is declared `__device__` here", callee));
+    finding.help = {
+        fmt::format("declare `{}` `__host__ __device__`, so that both sides have it", callee)};
+    return;
+  }
+  finding.key = qualifierKey(caller);
+  if (caller == "main") {
+    finding.help = {"move this into a kernel"};
+    return;
+  }
+  noteDeclaration(finding, clue.sources.declarationsOf(caller),
+                  fmt::format("`{}` has neither `__global__` nor `__device__`", caller));
+  finding.help = {
+      isLaunched(caller, clue)
+          ? fmt::format("`{0}` is launched, so declare it as `__global__ void {0}(...)`", caller)
+          : fmt::format("declare `{}` `__global__` if it is a kernel, or `__device__` if "
+                        "kernels call it",
+                        caller)};
+}
+
+void explainHostCallOnDevice(const Clue& clue, Finding& finding) {
+  const std::string callee = unqualifiedName(clue.quoted[0]);
+  const std::string caller = unqualifiedName(clue.quoted[1]);
+  const bool isStandard = contains(clue.quoted[0], "std::");
+  const std::vector<Declaration> declarations =
+      isStandard ? std::vector<Declaration>() : clue.sources.declarationsOf(callee);
+  finding.rule = "build/host-function-on-device";
+  finding.message = fmt::format("{} `{}` calls `{}`, which exists only on the host",
+                                clue.says("from a __global__") ? "kernel" : "device function",
+                                caller, callee.empty() ? clue.quoted[0] : callee);
+  finding.key = qualifierKey(callee.empty() ? clue.quoted[0] : callee);
+  noteDeclaration(finding, declarations,
+                  fmt::format("`{}` is declared here, without `__device__`", callee));
+  if (!declarations.empty()) {
+    finding.help = {
+        fmt::format("declare `{}` `__host__ __device__`, so that both sides have it", callee)};
+  } else if (isStandard || clue.says("constexpr")) {
+    finding.help = {
+        "the C++ library is for the host; kernels have `min`, `max`, `printf`, the "
+        "maths functions, and `cuda::std::` from <cuda/std/...>"};
+  } else {
+    finding.help = {"call it on the host before the launch, and pass the result as an argument"};
+  }
+  if (clue.says("constexpr")) {
+    finding.help.emplace_back(
+        "with --expt-relaxed-constexpr, kernels may call `constexpr` host functions");
+  }
+}
+
+void explainMissingConfiguration(const Clue& clue, Finding& finding) {
+  const std::string name = calleeAtCaret(clue);
+  finding.rule = "build/kernel-not-launched";
+  finding.message = fmt::format("kernel `{}` is called like a function, without <<<...>>>", name);
+  noteDeclaration(finding, clue.sources.declarationsOf(name), "it is declared `__global__` here");
+  finding.help = {
+      fmt::format("launch it as `{}<<<blocks, threads>>>(...)`; if other kernels are to "
+                  "call it, declare it `__device__` instead",
+                  name)};
+}
+
+void explainVariable(const Clue& clue, Finding& finding) {
+  const std::string& name = clue.quoted[0];
+  const bool livesOnHost = clue.says("host variable") || clue.says("undefined in device code");
+  finding.rule = "build/variable-on-wrong-side";
+  finding.severity = clue.diagnostic.isError ? Severity::Error : Severity::Warning;
+  finding.key = qualifierKey(name);
+  finding.message = livesOnHost
+                        ? fmt::format("device code uses `{}`, which exists only on the host", name)
+                        : fmt::format("host code uses `{}`, which lives on the device", name);
+  if (livesOnHost) {
+    finding.help = {"pass its value as an argument, or declare it `__device__` or `__constant__`"};
+    return;
+  }
+  finding.details.emplace_back("the host reaches only a placeholder, which kernels never see");
+  finding.help = {
+      fmt::format("use `{}`, or declare it `__managed__`",
+                  clue.says("written") ? "cudaMemcpyToSymbol" : "cudaMemcpyFromSymbol")};
+}
+
+}  // namespace
+
+bool recogniseQualifierMistake(const Clue& clue, Finding& finding) {
+  const bool namesOne = !clue.quoted.empty();
+  const bool namesTwo = clue.quoted.size() >= 2;
+  if (namesOne &&
+      (clue.says("cannot be directly read") || clue.says("cannot be directly written") ||
+       clue.says("undefined in device code"))) {
+    explainVariable(clue, finding);
+  } else if (!clue.diagnostic.isError) {
+    return false;
+  } else if (clue.says("function call cannot be configured")) {
+    explainLaunchOfNonKernel(calleeAtCaret(clue), clue.says("__device__"), clue, finding);
+  } else if (clue.says("function call must be configured")) {
+    explainMissingConfiguration(clue, finding);
+  } else if (namesOne && clue.says("redeclared") && clue.says("__global__")) {
+    const std::string name = unqualifiedName(clue.quoted[0]);
+    explainPrototype(name, clue.sources.declarationsOf(name), finding);
+  } else if (namesTwo && clue.says("__device__ function(") &&
+             clue.says("from a __host__ function")) {
+    explainDeviceCallOnHost(clue, finding);
+  } else if (namesTwo && clue.says("calling a") && clue.says("__host__ function(")) {
+    explainHostCallOnDevice(clue, finding);
+  } else if (clue.says("__global__ function") && clue.says("void return type")) {
+    finding.rule = "build/kernel-declaration";
+    finding.message = "a kernel cannot return a value";
+    finding.help = {"return `void`, and write the result through a pointer to device memory"};
+  } else if (clue.says("__global__ function") && clue.says("cannot be a member")) {
+    finding.rule = "build/kernel-declaration";
+    finding.message = "a kernel cannot be a member function";
+    finding.help = {"make it a free function that takes the object, or its data, as an argument"};
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace drylaunch::toolchain
