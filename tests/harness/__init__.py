@@ -1,0 +1,1 @@
+"""Runs the built drylaunch on whole programs. docs/contributing.md describes their format."""

@@ -1,0 +1,110 @@
+"""Finds the test programs, and reads what their comments expect."""
+
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.tool import ROOT, WORK
+
+PROGRAMS = ROOT / "tests/programs"
+RULES = ROOT / "docs/rules"
+SOURCE_ENDINGS = (".cu", ".cpp", ".c")
+DIRECTIVES = ("options", "args", "status", "says")
+ENDING_OF_FENCE = {"cuda": ".cu", "cpp": ".cpp", "c": ".c"}
+
+
+@dataclass(frozen=True)
+class Mark:
+    file: str
+    line: int
+    severity: str
+    rule: str
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    files: dict[str, bytes]
+    snapshots: Path | None = None  # the path of its .stdout and .stderr, less the ending
+
+    def lines(self) -> list[tuple[str, int, str]]:
+        return [
+            (file, number, line)
+            for file, content in self.files.items()
+            for number, line in enumerate(content.decode("latin-1").split("\n"), start=1)
+        ]
+
+    def marks(self) -> list[Mark]:
+        marks = []
+        for file, number, line in self.lines():
+            found = re.findall(r"//~\s*(error|warning|note)\s+([a-z]+/[a-z0-9-]+)", line)
+            assert len(found) == line.count("//~"), f"{file}:{number}: malformed mark"
+            marks += [Mark(file, number, severity, rule) for severity, rule in found]
+        return marks
+
+    def directive(self, name: str) -> list[str]:
+        values = []
+        for file, number, line in self.lines():
+            if line.startswith("//@"):
+                key, _, value = line[3:].partition(":")
+                assert key.strip() in DIRECTIVES, f"{file}:{number}: unknown directive"
+                if key.strip() == name:
+                    values.append(value.strip())
+        return values
+
+    def words(self) -> list[str]:
+        sources = sorted(file for file in self.files if file.endswith(SOURCE_ENDINGS))
+        options = shlex.split(" ".join(self.directive("options")))
+        return [*options, *sources, "--", *shlex.split(" ".join(self.directive("args")))]
+
+    def unpack(self) -> Path:
+        """Writes the files to a folder of their own, which is the same each time."""
+        folder = WORK / self.name
+        shutil.rmtree(folder, ignore_errors=True)
+        for file, content in self.files.items():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file).write_bytes(content)
+        return folder
+
+
+def read_program(name: str, path: Path) -> Program:
+    if path.is_file():
+        return Program(name, {path.name: path.read_bytes()}, path.with_suffix(""))
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    return Program(name, {str(file.relative_to(path)): file.read_bytes() for file in files}, path)
+
+
+def programs() -> list[Program]:
+    return [
+        read_program(f"{path.parent.name}/{path.stem}", path)
+        for path in sorted(PROGRAMS.glob("*/*"))
+        if path.is_dir() or path.suffix in SOURCE_ENDINGS
+    ]
+
+
+def rule_pages() -> dict[str, str]:
+    return {
+        f"{page.parent.name}/{page.stem}": page.read_text(encoding="utf-8")
+        for page in sorted(RULES.glob("*/*.md"))
+    }
+
+
+def rule_example(rule: str, page: str, heading: str) -> Program:
+    """Each block of code under the heading is one file of the program."""
+    section = page.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    blocks = re.findall(r"^```(cuda|cpp|c)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
+    files = {
+        (f"other{index}" if index else "main") + ENDING_OF_FENCE[fence]: code.encode()
+        for index, (fence, code) in enumerate(blocks)
+    }
+    return Program(f"rules/{rule}/{heading.lower()}", files)
+
+
+def rule_examples() -> list[Program]:
+    return [
+        rule_example(rule, page, heading)
+        for rule, page in rule_pages().items()
+        for heading in ("Wrong", "Right")
+    ]
