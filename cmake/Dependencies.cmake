@@ -11,7 +11,16 @@ if(BUILD_TESTING)
 endif()
 
 # Only the toolkit's public headers are used; nothing of NVIDIA's is linked.
-find_program(DRYLAUNCH_NVCC nvcc PATHS /usr/local/cuda/bin REQUIRED)
+# scripts/setup installs the wheels when there is no CUDA 13, so they come before an older toolkit.
+set(data_home "$ENV{XDG_DATA_HOME}")
+if(NOT data_home)
+  set(data_home "$ENV{HOME}/.local/share")
+endif()
+cmake_path(SET chosen_nvcc "$ENV{DRYLAUNCH_NVCC}")
+cmake_path(GET chosen_nvcc PARENT_PATH chosen_folder)
+find_program(DRYLAUNCH_NVCC nvcc
+             HINTS ${chosen_folder} "${data_home}/drylaunch/cuda/nvidia/cu13/bin"
+             PATHS "$ENV{CUDA_HOME}/bin" "$ENV{CUDA_PATH}/bin" /usr/local/cuda/bin REQUIRED)
 file(REAL_PATH "${DRYLAUNCH_NVCC}" nvcc_path)
 cmake_path(GET nvcc_path PARENT_PATH nvcc_folder)
 find_path(DRYLAUNCH_CUDA_INCLUDE cuda_runtime_api.h HINTS "${nvcc_folder}/../include" REQUIRED)

@@ -8,3 +8,10 @@ add_executable(drylaunch main.cpp)
 target_link_libraries(drylaunch PRIVATE drylaunch_cli)
 install(TARGETS drylaunch)
 install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/" DESTINATION lib/drylaunch USE_SOURCE_PERMISSIONS)
+
+# All that a user needs, without the tests.
+add_custom_target(product)
+add_dependencies(product drylaunch host_hooks)
+if(TARGET cudart)
+  add_dependencies(product cudart)
+endif()

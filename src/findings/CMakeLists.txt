@@ -10,5 +10,6 @@ add_custom_command(
   DEPENDS ${pages} "${script}"
   COMMENT "Embedding the rule pages"
   VERBATIM)
-target_sources(drylaunch_findings PRIVATE "${table}")
+add_custom_target(rule_pages DEPENDS "${table}")
+add_dependencies(drylaunch_findings rule_pages)
 target_include_directories(drylaunch_findings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -70,9 +70,10 @@ class Builder {
         sources_(options_.sources, options_.includeFolders) {}
 
   BuildResult run() {
-    const std::string key = joinedKey(
-        {compileKey_, joinedKey(options_.sources), joinedKey(options_.linkWords),
-         joinedKey(options_.libraryFolders), runtimeFolder(), options_.relocatable ? "rdc" : ""});
+    const std::string key =
+        joinedKey({compileKey_, stampOf("/proc/self/exe"), joinedKey(options_.sources),
+                   joinedKey(options_.linkWords), joinedKey(options_.libraryFolders),
+                   runtimeFolder(), options_.relocatable ? "rdc" : ""});
     if (const auto parts = workshop_.cache.load(key)) return restore(*parts);
 
     BuildResult result = compileAndLink();

@@ -16,6 +16,10 @@ constexpr std::string_view kHostFlags =
     "--param=asan-instrumentation-with-call-threshold=0 -U_FORTIFY_SOURCE "
     "-fno-diagnostics-show-caret -fdiagnostics-color=never -fdiagnostics-column-unit=byte";
 
+constexpr const char* kArchitecture = "arch=compute_80,code=compute_80";
+constexpr const char* kDebugFlag = "-G";
+constexpr const char* kReleaseFlag = "-lineinfo";
+
 constexpr std::string_view kWrappedFunctions =
     "malloc free realloc memcpy memmove memset memcmp fwrite _Znam _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm";
 
@@ -89,13 +93,14 @@ std::string safeSpelling(const std::string& path, const fs::path& standIn) {
 }
 
 Words nvccWords(const Compilers& compilers) {
-  return {compilers.nvcc, "-ccbin", compilers.cxx, "-gencode", "arch=compute_80,code=compute_80"};
+  return {compilers.nvcc, "-ccbin", compilers.cxx, "-gencode", kArchitecture};
 }
 
 Words cudaCompileWords(const Compilers& compilers, const BuildOptions& options,
                        const std::string& source, const UnitFiles& files) {
   Words words = nvccWords(compilers);
-  append(words, {options.optimized ? "-lineinfo" : "-G", "--keep", "--keep-dir", files.folder});
+  append(words,
+         {options.optimized ? kReleaseFlag : kDebugFlag, "--keep", "--keep-dir", files.folder});
   if (options.relocatable) words.emplace_back("-rdc=true");
   if (const std::string& standard = options.cxxStandard; !standard.empty()) {
     append(words, {"-std", "c" + standard.substr(standard.find("++"))});
@@ -180,7 +185,7 @@ Command linkCommand(const Compilers& compilers, const BuildOptions& options, con
 }
 
 std::string commandsKey() {
-  Words parts{stampOf("/proc/self/exe"), fs::current_path()};
+  Words parts{std::string(kHostFlags), kArchitecture, kDebugFlag, kReleaseFlag, fs::current_path()};
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     parts.push_back(environmentVariable(variable));
   }

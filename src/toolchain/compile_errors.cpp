@@ -119,7 +119,8 @@ class Folder {
     const bool isNewLine = lines_.insert(lineKey(finding.location)).second;
     if (same != errors_.end() && isNewLine) {
       if (same->related.size() <= kMostRelated)
-        same->related.push_back({finding.message, finding.location});
+        same->related.push_back(
+            {finding.message == same->message ? "and here" : finding.message, finding.location});
     } else if (isNewLine && lostAt_ != kNone) {
       ++lost_;
     } else if (isNewLine) {
@@ -171,7 +172,9 @@ std::vector<Finding> compileFindings(std::string_view log, SourceIndex& sources)
                                                  recogniseArgumentMistake(clue, finding)
                                            : recogniseWarning(clue, finding));
     if (!known) addGeneralHelp(clue, finding);
-    folder.add(std::move(finding), isSyntaxError(diagnostic));
+    const bool breaksSyntax =
+        isSyntaxError(diagnostic) || finding.rule == "build/cuda-in-host-file";
+    folder.add(std::move(finding), breaksSyntax);
   }
   return folder.finish();
 }

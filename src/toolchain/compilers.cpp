@@ -13,7 +13,8 @@ fs::path wheelFolder() { return userFolder("XDG_DATA_HOME", ".local/share") / "c
 std::string installAdvice() {
   return fmt::format(
       "This installs NVIDIA's nvcc 13 where drylaunch looks for it, and changes no other toolkit:\n"
-      "  python3 -m pip install --target '{}' 'cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==13.0.*'",
+      "  python3 -m pip install --target '{}' "
+      "'cuda-toolkit[nvcc,cccl,cudart,crt,nvvm,profiler]==13.0.*'",
       wheelFolder().native());
 }
 

@@ -143,6 +143,22 @@ void explainMissingConfiguration(const Clue& clue, Finding& finding) {
                   name)};
 }
 
+// To the host such a variable is `const`, and nvcc says no more than that.
+bool isWriteToConstant(const Clue& clue) {
+  if (!clue.says("must be a modifiable lvalue")) return false;
+  const SourceFile& source = clue.sources.file(clue.diagnostic.location.file);
+  const std::size_t first = findName(source.code(), clue.nameAtCaret);
+  return first != std::string::npos &&
+         contains(source.codeLine(source.lineAt(first)), "__constant__");
+}
+
+void explainWriteToConstant(const std::string& name, Finding& finding) {
+  finding.rule = "build/variable-on-wrong-side";
+  finding.key = qualifierKey(name);
+  finding.message = fmt::format("`{}` is `__constant__`, so it cannot be assigned", name);
+  finding.help = {"set it from the host with `cudaMemcpyToSymbol`; kernels can only read it"};
+}
+
 void explainVariable(const Clue& clue, Finding& finding) {
   const std::string& name = clue.quoted[0];
   const bool livesOnHost = clue.says("host variable") || clue.says("undefined in device code");
@@ -173,6 +189,8 @@ bool recogniseQualifierMistake(const Clue& clue, Finding& finding) {
     explainVariable(clue, finding);
   } else if (!clue.diagnostic.isError) {
     return false;
+  } else if (isWriteToConstant(clue)) {
+    explainWriteToConstant(clue.nameAtCaret, finding);
   } else if (clue.says("function call cannot be configured")) {
     explainLaunchOfNonKernel(calleeAtCaret(clue), clue.says("__device__"), clue, finding);
   } else if (clue.says("function call must be configured")) {

@@ -11,16 +11,16 @@ from harness.tool import ROOT, WORK
 PROGRAMS = ROOT / "tests/programs"
 RULES = ROOT / "docs/rules"
 SOURCE_ENDINGS = (".cu", ".cpp", ".c")
-DIRECTIVES = ("options", "args", "status", "says")
+DIRECTIVES = ("options", "args", "status", "says", "finds")
 ENDING_OF_FENCE = {"cuda": ".cu", "cpp": ".cpp", "c": ".c"}
 
 
 @dataclass(frozen=True)
 class Mark:
-    file: str
-    line: int
     severity: str
     rule: str
+    file: str | None = None  # None for a finding that may be anywhere, or nowhere
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,11 @@ class Program:
         ]
 
     def marks(self) -> list[Mark]:
-        marks = []
+        marks = [Mark(value.split()[0], value.split()[1]) for value in self.directive("finds")]
         for file, number, line in self.lines():
             found = re.findall(r"//~\s*(error|warning|note)\s+([a-z]+/[a-z0-9-]+)", line)
             assert len(found) == line.count("//~"), f"{file}:{number}: malformed mark"
-            marks += [Mark(file, number, severity, rule) for severity, rule in found]
+            marks += [Mark(severity, rule, file, number) for severity, rule in found]
         return marks
 
     def directive(self, name: str) -> list[str]:

@@ -8,11 +8,13 @@ from harness.tool import Run
 
 
 def answers(finding: dict[str, Any], mark: Mark) -> bool:
+    if (finding["severity"], finding["rule"]) != (mark.severity, mark.rule):
+        return False
     places = [finding["location"]]
     # Which side of a race comes first depends on the schedule.
     if finding["rule"].startswith("race/"):
         places += finding["related"]
-    return (finding["severity"], finding["rule"]) == (mark.severity, mark.rule) and any(
+    return mark.file is None or any(
         place and (place.get("file"), place.get("line")) == (mark.file, mark.line)
         for place in places
     )

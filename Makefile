@@ -1,0 +1,47 @@
+# Every target first installs what it needs; see docs/contributing.md.
+
+JOBS ?= $(shell nproc)
+TOOLS := build/venv/bin
+DRYLAUNCH := build/bin/drylaunch
+CXX_FILES = $(shell find src tests/unit -name '*.cpp' -o -name '*.hpp')
+
+.PHONY: build demo test lint format bless configure
+.NOTPARALLEL:
+
+build: configure
+	cmake --build --preset default --parallel $(JOBS) --target product
+
+demo: build
+	@printf '\n== A program with a bug\n'
+	$(DRYLAUNCH) run examples/table.cu; test $$? = 1
+	@printf '\n== Its corrected twin\n'
+	$(DRYLAUNCH) run examples/table_fixed.cu
+
+test: configure
+	scripts/setup test
+	cmake --build --preset default --parallel $(JOBS)
+	ctest --preset default --parallel $(JOBS)
+	$(TOOLS)/pytest --numprocesses $(JOBS)
+
+lint: configure
+	scripts/setup lint
+	@$(TOOLS)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(TOOLS)/ruff format --check .
+	$(TOOLS)/ruff check .
+	$(TOOLS)/mypy
+	cmake --build --preset default --target rule_pages
+	find src -name '*.cpp' | xargs -P $(JOBS) -n 4 $(TOOLS)/clang-tidy -p build --quiet
+
+format:
+	scripts/setup lint
+	@$(TOOLS)/clang-format -i $(CXX_FILES)
+	$(TOOLS)/ruff format .
+
+# Rewrites the .stdout and .stderr snapshots in tests/programs.
+bless: build
+	scripts/setup test
+	BLESS=1 $(TOOLS)/pytest --numprocesses $(JOBS) tests/test_programs.py -k 'not rules/'
+
+configure:
+	scripts/setup build
+	@test -f build/build.ninja || cmake --preset default
