@@ -10,6 +10,9 @@
 
 namespace drylaunch::host {
 
+// Below this, an address is a null pointer with some offset.
+inline constexpr std::uintptr_t kNullPagesEnd = std::uintptr_t{4} << 20;
+
 enum class Storage : std::uint8_t {
   Null,      // the first pages
   Unmapped,  // nothing is there

@@ -1,0 +1,152 @@
+#include "host/crash.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+#include <mutex>
+
+#include "findings/channel.hpp"
+#include "host/debug_info.hpp"
+#include "host/host_finding.hpp"
+
+namespace drylaunch::host {
+namespace {
+
+constexpr std::uintptr_t kStackSlack = 65536;
+constexpr greg_t kWriteFault = 2;
+constexpr std::time_t kSecondsToExplain = 20;
+
+const void* moduleOf(std::uintptr_t address) {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(address), &info);
+  return info.dli_fbase;
+}
+
+// Whether our library was running, perhaps in the C library, and not the program that called it.
+// The watch passes on the program's own calls of memcpy, so its faults are the program's.
+bool isOurFault(CallSite site) {
+  const void* ours = moduleOf(reinterpret_cast<std::uintptr_t>(&isOurFault));
+  const void* program = moduleOf(getauxval(AT_PHDR));
+  const auto stack = site.stack();
+  const auto entry = std::ranges::find(stack, program, moduleOf);
+  if (entry != stack.end() && framesAt(*entry).front().function.starts_with("__wrap_"))
+    return false;
+  return std::ranges::find(stack.begin(), entry, ours, moduleOf) != entry;
+}
+
+void* reportFault(void* argument) {
+  const Fault& fault = *static_cast<const Fault*>(argument);
+  Channel& channel = Channel::instance();
+  Finding finding = explain(fault);
+  if (isOurFault(fault.site) && !fault.overflowsStack) {
+    channel.reportIncomplete(std::string("drylaunch itself crashed: ") + strsignal(fault.signal),
+                             "mend any errors that were found; if there are none, please report "
+                             "this as a bug in drylaunch",
+                             finding.location);
+  } else if (!hasFindingAt(finding.location)) {
+    report(std::move(finding));
+  }
+  channel.reportCrashExplained();
+  return nullptr;
+}
+
+Fault readFault(int signal, const siginfo_t& info, const ucontext_t& context) {
+  const auto value = [&](int name) {
+    return static_cast<std::uintptr_t>(context.uc_mcontext.gregs[name]);
+  };
+  Fault fault;
+  fault.signal = signal;
+  fault.code = info.si_code;
+  if ((signal == SIGSEGV || signal == SIGBUS) && info.si_code > 0 && info.si_code != SI_KERNEL) {
+    const auto address = reinterpret_cast<std::uintptr_t>(info.si_addr);
+    fault.address = address;
+    fault.writes = (value(REG_ERR) & kWriteFault) != 0;
+    fault.jumped = address == value(REG_RIP);
+    // A large frame reaches from the stack pointer to the frame pointer.
+    const std::uintptr_t frameBytes = value(REG_RBP) - value(REG_RSP);
+    const std::uintptr_t reach = frameBytes >> 36 == 0 ? frameBytes : 0;
+    fault.overflowsStack =
+        !fault.jumped && address - (value(REG_RSP) - kStackSlack) < 2 * kStackSlack + reach;
+  }
+  if (fault.jumped) {
+    // There is no code to unwind from, but the call left its return address.
+    const ProgramCounter caller = *reinterpret_cast<const std::uintptr_t*>(value(REG_RSP)) - 1;
+    fault.site = CallSite::of({&caller, 1});
+    return fault;
+  }
+  const auto stack = CallSite::capture().stack();
+  fault.site = CallSite::of({std::ranges::find(stack, value(REG_RIP)), stack.end()});
+  return fault;
+}
+
+// Little of this is safe in a signal handler. It need only work usually: the process is dying, and
+// drylaunch reports a death that nothing explained.
+void onFatalSignal(int signal, siginfo_t* info, void* context) {
+  flushProgramOutput();
+  static std::atomic<bool> dying = false;
+  if (dying.exchange(true)) sleep(kSecondsToExplain);
+  const bool sentByOthers = info->si_code <= 0 && info->si_pid != getpid();
+  // Reading debug information needs more stack than a handler has.
+  Fault fault = readFault(signal, *info, *static_cast<const ucontext_t*>(context));
+  pthread_t reporter{};
+  if (!sentByOthers && pthread_create(&reporter, nullptr, reportFault, &fault) == 0) {
+    const timespec deadline{std::time(nullptr) + kSecondsToExplain, 0};
+    pthread_timedjoin_np(reporter, nullptr, &deadline);
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void handleUnlessTaken(int signal) {
+  struct sigaction action{};
+  if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  action.sa_sigaction = onFatalSignal;
+  sigaction(signal, &action, nullptr);
+}
+
+// AddressSanitizer gives one to every thread; without it, only the first thread gets one.
+void provideSignalStack() {
+  static std::array<std::byte, 65536> bytes;
+  stack_t stack{};
+  if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
+  stack = {.ss_sp = bytes.data(), .ss_flags = 0, .ss_size = bytes.size()};
+  sigaltstack(&stack, nullptr);
+}
+
+}  // namespace
+
+void explainCrashes() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    provideSignalStack();
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) handleUnlessTaken(signal);
+  });
+}
+
+void flushProgramOutput() {
+  if (ftrylockfile(stdout) != 0) return;
+  std::fflush(stdout);
+  funlockfile(stdout);
+}
+
+void stopProgram(std::string reason) {
+  flushProgramOutput();
+  Channel::instance().reportIncomplete(std::move(reason),
+                                       "mend that error and run again to check the rest",
+                                       CallSite::capture().location());
+  Channel::instance().reportCrashExplained();
+  _exit(1);
+}
+
+}  // namespace drylaunch::host

@@ -1,0 +1,146 @@
+#include <dwarf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+#include <utility>
+
+#include "findings/wording.hpp"
+#include "host/debug_info.hpp"
+#include "host/dwarf_session.hpp"
+
+namespace drylaunch::host {
+namespace {
+
+// x86-64's direct call: this byte, then the distance from the next instruction.
+constexpr std::uint8_t kCallOpcode = 0xe8;
+constexpr std::uintptr_t kCallBytes = 5;
+
+bool isOurSource(const std::string& file) {
+  constexpr std::string_view kThisFile = __FILE__;
+  return file.starts_with(kThisFile.substr(0, kThisFile.rfind("host/")));
+}
+
+std::string functionAt(Dwfl_Module* module, ProgramCounter counter) {
+  GElf_Off offset = 0;
+  GElf_Sym symbol{};
+  const char* name =
+      dwfl_module_addrinfo(module, counter, &offset, &symbol, nullptr, nullptr, nullptr);
+  if (name == nullptr || offset >= symbol.st_size) return {};
+  return plainFunctionName(std::string_view(name, std::strcspn(name, "@.")));
+}
+
+Location locationOfRow(Dwarf_Die unit, Dwarf_Line* row) {
+  int line = 0;
+  int column = 0;
+  dwarf_lineno(row, &line);
+  dwarf_linecol(row, &column);
+  return locationIn(unit, dwarf_linesrc(row, nullptr, nullptr), line, column);
+}
+
+std::vector<Frame> readFrames(DwarfSession& session, ProgramCounter counter) {
+  std::vector<Frame> frames;
+  Location location;
+  if (auto place = session.placeOf(counter)) {
+    location = locationOfRow(place->unit, dwarf_getsrc_die(&place->unit, counter - place->bias));
+    for (Dwarf_Die scope : std::views::reverse(place->scopes)) {
+      if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+      const char* name = dwarf_diename(&scope);
+      frames.push_back({name != nullptr ? name : "", location, counter});
+      location = locationAttribute(scope, DW_AT_call_file, DW_AT_call_line);
+    }
+  }
+  frames.push_back({functionAt(session.moduleAt(counter), counter), location, counter});
+  return frames;
+}
+
+std::optional<ProgramCounter> targetOfCall(std::uintptr_t instruction) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(instruction);
+  if (bytes[0] != kCallOpcode) return std::nullopt;
+  std::int32_t distance = 0;
+  std::memcpy(&distance, bytes + 1, sizeof distance);
+  return instruction + kCallBytes + distance;
+}
+
+// Where the instructions of the line at `counter` lie, within its function.
+std::vector<std::pair<Dwarf_Addr, Dwarf_Addr>> codeOfLine(DwarfSession::Place& place,
+                                                          ProgramCounter counter) {
+  std::vector<std::pair<Dwarf_Addr, Dwarf_Addr>> code;
+  Dwarf_Lines* rows = nullptr;
+  std::size_t count = 0;
+  int wanted = 0;
+  if (place.scopes.empty() || dwarf_getsrclines(&place.unit, &rows, &count) != 0) return code;
+  dwarf_lineno(dwarf_getsrc_die(&place.unit, counter - place.bias), &wanted);
+  for (std::size_t index = 0; index + 1 < count; ++index) {
+    int line = 0;
+    bool endsSequence = false;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    dwarf_lineno(dwarf_onesrcline(rows, index), &line);
+    dwarf_lineendsequence(dwarf_onesrcline(rows, index), &endsSequence);
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &begin);
+    dwarf_lineaddr(dwarf_onesrcline(rows, index + 1), &end);
+    if (line == wanted && !endsSequence && dwarf_haspc(place.scopes.data(), begin) == 1) {
+      code.emplace_back(begin + place.bias, end + place.bias);
+    }
+  }
+  return code;
+}
+
+}  // namespace
+
+std::vector<Frame> framesAt(ProgramCounter counter) {
+  DwarfSession session;
+  static auto& known = *new std::map<ProgramCounter, std::vector<Frame>>;
+  const auto [entry, isNew] = known.try_emplace(counter);
+  if (isNew) entry->second = readFrames(session, counter);
+  return entry->second;
+}
+
+std::vector<Frame> framesOf(CallSite site) {
+  std::vector<Frame> frames;
+  for (const ProgramCounter counter : site.stack()) {
+    std::ranges::move(framesAt(counter), std::back_inserter(frames));
+  }
+  return frames;
+}
+
+std::vector<Frame> userFramesOf(CallSite site) {
+  std::vector<Frame> frames;
+  bool calledAStub = false;
+  for (Frame& frame : framesOf(site)) {
+    // The stub's caller is the kernel's stand-in on the host, which bears the kernel's own line.
+    const bool isStub = frame.function.find("__device_stub_") != std::string::npos;
+    const bool madeByNvcc = std::exchange(calledAStub, isStub) || isStub;
+    const std::string& file = frame.location.file;
+    if (!madeByNvcc && !isOurSource(file) && !isLibraryFile(file))
+      frames.push_back(std::move(frame));
+  }
+  return frames;
+}
+
+CallOrdinal ordinalOfCall(ProgramCounter counter) {
+  DwarfSession session;
+  auto place = session.placeOf(counter);
+  const std::uintptr_t call = counter + 1 - kCallBytes;
+  const auto target = place ? targetOfCall(call) : std::nullopt;
+  if (!target) return {};
+  Dwfl_Module* module = session.moduleAt(counter);
+  // By name too, since cudaMalloc<float> and cudaMalloc<int> look alike in the source.
+  const std::string callee = functionAt(module, *target);
+  CallOrdinal ordinal;
+  for (const auto& [begin, end] : codeOfLine(*place, counter)) {
+    for (std::uintptr_t other = begin; other + kCallBytes <= end; ++other) {
+      const auto otherTarget = other != call ? targetOfCall(other) : std::nullopt;
+      if (!otherTarget) continue;
+      if (otherTarget == target ||
+          (!callee.empty() && functionAt(module, *otherTarget) == callee)) {
+        ++ordinal.count;
+        if (other < call) ++ordinal.index;
+      }
+    }
+  }
+  return ordinal;
+}
+
+}  // namespace drylaunch::host
