@@ -84,6 +84,28 @@ __attribute__((always_inline)) inline bool isPlain(std::uintptr_t address, std::
       (shadow | handlers.pageFlags[pageFlagIndex(address)]) == 0 && !isPinnedOrManaged(address), 1);
 }
 
+// Longer ranges are not worth deciding here.
+bool isPlainRange(std::uintptr_t address, std::size_t bytes) {
+  constexpr std::size_t kLongest = 256;
+  if (bytes - 1 >= kLongest) return false;
+  const std::uintptr_t last = address + bytes - 1;
+  int flags = handlers.pageFlags[pageFlagIndex(address)] | handlers.pageFlags[pageFlagIndex(last)];
+  for (std::uintptr_t granule = address / 8; granule < last / 8; ++granule) {
+    flags |= shadowOf(granule * 8);
+  }
+  return flags == 0 && !isPoisoned(last) && !isPinnedOrManaged(address);
+}
+
+void copy(void* target, const void* source, std::size_t bytes, CopyFunction perform,
+          std::uintptr_t caller) {
+  if (isPlainRange(reinterpret_cast<std::uintptr_t>(target), bytes) &&
+      isPlainRange(reinterpret_cast<std::uintptr_t>(source), bytes)) {
+    perform(target, source, bytes);
+  } else {
+    handlers.copy(target, source, bytes, perform, caller);
+  }
+}
+
 bool isOurs(void* block, const char* function) {
   const auto address = reinterpret_cast<std::uintptr_t>(block);
   if (!memory::inArena(address)) return false;
@@ -99,7 +121,8 @@ __attribute__((always_inline)) inline void* noteAllocated(void* block, std::size
 }
 
 std::size_t accessRange(const void* start, std::size_t bytes, Use use, std::uintptr_t caller) {
-  return handlers.accessRange(reinterpret_cast<std::uintptr_t>(start), bytes, use, caller);
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  return isPlainRange(address, bytes) ? bytes : handlers.accessRange(address, bytes, use, caller);
 }
 
 }  // namespace
@@ -121,24 +144,24 @@ DRYLAUNCH_ACCESS_HOOK(store8, 8, Use::Store)
 DRYLAUNCH_ACCESS_HOOK(store16, 16, Use::Store)
 
 DRYLAUNCH_HOOK void __asan_loadN_noabort(std::uintptr_t address, std::size_t bytes) {
-  if (bytes > 16 || !isPlain(address, 16)) {
+  if (!isPlainRange(address, bytes)) {
     handlers.access(address, bytes, Use::LoadBytes, DRYLAUNCH_CALLER);
   }
 }
 
 DRYLAUNCH_HOOK void __asan_storeN_noabort(std::uintptr_t address, std::size_t bytes) {
-  if (bytes > 16 || !isPlain(address, 16)) {
+  if (!isPlainRange(address, bytes)) {
     handlers.access(address, bytes, Use::Store, DRYLAUNCH_CALLER);
   }
 }
 
 DRYLAUNCH_HOOK void* __wrap_memcpy(void* target, const void* source, std::size_t bytes) {
-  handlers.copy(target, source, bytes, __real_memcpy, DRYLAUNCH_CALLER);
+  copy(target, source, bytes, __real_memcpy, DRYLAUNCH_CALLER);
   return target;
 }
 
 DRYLAUNCH_HOOK void* __wrap_memmove(void* target, const void* source, std::size_t bytes) {
-  handlers.copy(target, source, bytes, __real_memmove, DRYLAUNCH_CALLER);
+  copy(target, source, bytes, __real_memmove, DRYLAUNCH_CALLER);
   return target;
 }
 

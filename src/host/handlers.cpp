@@ -9,6 +9,7 @@
 #include "host/undefined_load.hpp"
 #include "host/unwritten_heap.hpp"
 #include "host/watch_state.hpp"
+#include "memory/fill_pattern.hpp"
 
 namespace drylaunch::host {
 namespace {
@@ -63,8 +64,7 @@ std::size_t accessMapped(const Attempt& attempt) {
   const std::uint64_t offset = attempt.address - allocation->address;
   if (attempt.use == Use::Store) {
     definedness.define(offset, attempt.bytes);
-  } else if (attempt.use == Use::LoadScalar && !racing &&
-             definedness.states()[offset] != memory::Definedness::kDefined) {
+  } else if (attempt.use == Use::LoadScalar && !racing) {
     loadScalar(*allocation, offset, attempt.bytes);
   }
   return attempt.bytes;
@@ -117,7 +117,23 @@ std::size_t accessRange(std::uintptr_t address, std::size_t bytes, Use use, std:
   return attempt.bytes;
 }
 
+// Host loops over managed memory come here for every element, so the usual case is settled first.
+bool isQuietlyMapped(std::uintptr_t address, std::size_t bytes, Use use) {
+  const WatchState& state = watchState();
+  if (!isMapped(address) || state.observer.load(std::memory_order_relaxed) != nullptr) return false;
+  const Allocation* allocation = state.find(address);
+  if (allocation == nullptr || allocation->freed.load(std::memory_order_relaxed) ||
+      !allocation->contains(address, bytes)) {
+    return false;
+  }
+  const memory::Definedness& definedness = allocation->definedness;
+  return definedness.allDefined() || use == Use::LoadBytes ||
+         (use == Use::LoadScalar &&
+          !memory::showsFill(reinterpret_cast<const std::byte*>(address)));
+}
+
 void access(std::uintptr_t address, std::size_t bytes, Use use, std::uintptr_t caller) {
+  if (isQuietlyMapped(address, bytes, use)) return;
   // Around pinned and managed memory there is nothing to damage.
   if (accessRange(address, bytes, use, caller) != bytes && use == Use::Store &&
       !isMapped(address)) {

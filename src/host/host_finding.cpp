@@ -16,6 +16,7 @@ struct Seen {
   std::mutex mutex;
   std::set<std::pair<std::uintptr_t, std::uintptr_t>> pairs;
   std::set<std::pair<std::string, std::uint32_t>> lines;
+  std::set<std::string> identities;
 };
 
 // Never destroyed: findings may come from the program's own destructors.
@@ -47,6 +48,8 @@ void report(Finding finding) {
   {
     const std::scoped_lock lock(seen().mutex);
     seen().lines.emplace(finding.location.file, finding.location.line);
+    // We see only the first of a loop's accesses, so a count of repeats would mislead.
+    if (!seen().identities.insert(identityOf(finding)).second) return;
   }
   Channel::instance().report(std::move(finding));
 }

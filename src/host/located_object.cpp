@@ -46,7 +46,7 @@ LocatedObject ask(std::uintptr_t address) {
 
 bool isForbidden(std::uintptr_t address) { return firstPoisoned(address, 1).has_value(); }
 
-// For an address between two variables, AddressSanitizer names the later one.
+// For an address between two variables, AddressSanitizer does not name the nearer one.
 std::uintptr_t nearestVariableByte(std::uintptr_t address) {
   if (hasPoison(address, Poison::OutOfScope)) return address;
   const bool beforeAll = hasPoison(address, Poison::FrameStart);
@@ -124,6 +124,10 @@ LocatedObject locate(std::uintptr_t address) {
   if (!hasSanitizer()) return {};
   LocatedObject object = ask(address);
   if (object.storage == Storage::Stack) return locateOnStack(address);
+  if (object.storage == Storage::Global) {
+    LocatedObject nearest = ask(nearestVariableByte(address));
+    if (nearest.storage == Storage::Global) return nearest;
+  }
   if (object.storage == Storage::Heap) {
     object.allocatedAt = heapSite(__asan_get_alloc_stack, object.start);
     object.dead = hasPoison(object.start, Poison::Freed);

@@ -12,9 +12,13 @@ HostProvenance::HostProvenance(std::string allocator, CallSite site, unsigned po
 
 memory::Description HostProvenance::describe() const {
   const auto find = allocator_.ends_with("Register") ? nameOfArgument : nameOfOutPointer;
-  VariableName variable = find(site_, allocator_, pointerArgument_);
+  // In C++, the toolkit's header turns cudaMallocHost into cudaHostAlloc.
+  const bool renamed =
+      allocator_ == "cudaHostAlloc" && !site_.argumentText("cudaMallocHost", 0).empty();
+  const std::string allocator = renamed ? "cudaMallocHost" : allocator_;
+  VariableName variable = find(site_, allocator, pointerArgument_);
   return {.name = std::move(variable.name),
-          .allocator = allocator_,
+          .allocator = allocator,
           .allocatedAt = std::move(variable.location),
           .freedAt = freedAt_.load().location(),
           .elementSize = variable.elementSize};

@@ -14,6 +14,7 @@ bool isFirstUse(memory::OriginId origin) {
 }
 
 std::string labelFor(const HostObject& object, std::uintptr_t address, std::uint64_t bytes) {
+  if (!object.name.empty() && bytes == object.size) return "reads " + object.phrase();
   const std::string extent = extentText(object, address, bytes);
   return object.name.empty() ? "reads " + extent
                              : fmt::format("reads {}, {}", object.phrase(), extent);
@@ -78,8 +79,10 @@ void reportUndefinedLoad(const Mark& mark, std::uintptr_t address, std::uint64_t
   Finding finding = isShort ? shortCopyFinding(copy, object, site) : findingFor(mark.origin, site);
   finding.label = labelFor(object, address, bytes);
   if (!isShort) {
-    finding.details.push_back(
-        fmt::format("{} in a row are undefined", counted(mark.end - mark.begin, "byte")));
+    if (mark.end - mark.begin > bytes) {
+      finding.details.push_back(
+          fmt::format("{} in a row are undefined", counted(mark.end - mark.begin, "byte")));
+    }
     addNote(finding, {"the undefined bytes are copied to the host here", copy.site.location()});
   }
   report(std::move(finding));

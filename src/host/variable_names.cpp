@@ -115,9 +115,7 @@ std::optional<Call> callAt(const Frame& frame, std::string_view function) {
 VariableName nameOfOutPointer(CallSite site, std::string_view function, unsigned argument) {
   const std::vector<Frame> frames = userFramesOf(site);
   if (frames.empty()) return {};
-  auto call = callAt(frames[0], function);
-  // The toolkit's headers pass some calls on under another name.
-  if (!call && function == "cudaHostAlloc") call = callAt(frames[0], "cudaMallocHost");
+  const auto call = callAt(frames[0], function);
   if (call && argument < call->arguments.size()) {
     return follow(frames, pointeeOf(withoutCasts(call->arguments[argument])));
   }
