@@ -13,6 +13,9 @@
 namespace drylaunch::ptx {
 namespace {
 
+// Each `brx.idx` gets a copy of its list, so a short text could otherwise fill the memory.
+constexpr std::size_t kMaxBranchTargets = 1'000'000;
+
 class BodyParser {
  public:
   BodyParser(const Outline& outline, std::size_t function, DebugInfo& debugInfo)
@@ -200,6 +203,10 @@ class BodyParser {
       operand.kind = Operand::Kind::Label;
       operand.index = *label->index;
     } else {
+      branchTargets_ += label->branchTargets.size();
+      if (branchTargets_ > kMaxBranchTargets) {
+        failAt(line, "this function has more than a million indexed branch targets");
+      }
       operand.kind = Operand::Kind::List;
       operand.elements = label->branchTargets;
       for (Operand& target : operand.elements) {
@@ -220,6 +227,7 @@ class BodyParser {
   std::uint32_t position_ = 0;
   std::vector<Scopes::Id> instructionScopes_;
   LabelPlaces labels_;
+  std::size_t branchTargets_ = 0;
 };
 
 }  // namespace

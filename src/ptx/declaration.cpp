@@ -75,7 +75,7 @@ class Initialiser {
     lexer_.expect("{");
     std::uint64_t filled = 0;
     for (bool more = !lexer_.at("}"); more; more = lexer_.accept(",")) {
-      if (sizes[0] != 0 && filled >= sizes[0]) {
+      if (filled >= (sizes[0] != 0 ? sizes[0] : kMaxVariableSize)) {
         lexer_.fail("this initialiser has more values than the variable has elements");
       }
       const auto element = lexer_.at("{") ? sizes.subspan(1) : sizes.last(1);

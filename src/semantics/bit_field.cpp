@@ -56,7 +56,10 @@ U32 findNthBit(U32 mask, U32 base, S32 offset) {
 
 template <typename T>
 T reverse(T a) {
-  for (unsigned span = kBits<T> / 2; span > 0; span /= 2) {
+  constexpr int kLevels = std::countr_zero(kBits<T>);
+#pragma GCC unroll 6
+  for (int level = 0; level < kLevels; ++level) {
+    const unsigned span = 1U << level;
     const T lower = ~T{0} / ((T{1} << span) + 1);  // runs of `span` ones and zeros in turn
     a = (a & lower) << span | (a >> span & lower);
   }

@@ -51,7 +51,6 @@ const Operation* addition(Type type, ptx::Space space) {
 }
 
 const Operation* onWords(Modifier action, Type type) {
-  constexpr Traits kTakesSecond{Flow::Rearrange, 0b10};
   const bool wide = isWide(type);
   switch (action) {
     case Modifier::And: return &operation(wide ? Meaning::And64 : Meaning::And32);
@@ -62,8 +61,8 @@ const Operation* onWords(Modifier action, Type type) {
     case Modifier::Inc: return wide ? nullptr : &laneByLane<increment>();
     case Modifier::Dec: return wide ? nullptr : &laneByLane<decrement>();
     case Modifier::Exch:
-      return wide ? &laneByLane<exchange<U64>>(kTakesSecond)
-                  : &laneByLane<exchange<U32>>(kTakesSecond);
+      return wide ? &laneByLane<exchange<U64>>(rearranging(2))
+                  : &laneByLane<exchange<U32>>(rearranging(2));
     case Modifier::Cas:
       return wide ? &laneByLane<compareAndSwap<U64>>() : &laneByLane<compareAndSwap<U32>>();
     default: return nullptr;

@@ -42,6 +42,10 @@ To toFloat(From a) {
   return static_cast<To>(a);
 }
 
+float toFloatFlushing(double a) {
+  return flushResult(static_cast<float>(a), static_cast<float>(2 * a));
+}
+
 float toOddFloat(double a) { return roundToOdd(a, 0); }
 
 template <typename T, Rounding Mode>
@@ -73,7 +77,7 @@ U32 toTensorFloat(bool staysFinite, U32 a) {
   constexpr U32 kLastPlace = 0x2000;
   const bool isFinite = (a & kFloatInfinity) != kFloatInfinity;
   const U32 rounded = (isFinite ? a + (kLastPlace / 2) : a) & ~(kLastPlace - 1);
-  return staysFinite && (rounded & ~kFloatSign) == kFloatInfinity ? rounded - kLastPlace : rounded;
+  return staysFinite && (rounded & ~kFloatSign) >= kFloatInfinity ? rounded - kLastPlace : rounded;
 }
 
 U16 keepFinite(U16 infinity, U16 a) { return (a & ~kHalfSign) == infinity ? a - 1 : a; }
@@ -143,17 +147,17 @@ Value integerFromInteger(Translation& t, Type to, Type from) {
       isWide(from) ? t.apply(Meaning::Truncate64To32, source) : t.extend(source, from), to);
 }
 
-// In a conversion, .ftz concerns only single precision.
-Value readSource(Translation& t, std::size_t operand, Type from) {
+// In a conversion, .ftz concerns only single precision, and the GPU ignores it on the way to f16.
+Value readSource(Translation& t, std::size_t operand, Type to, Type from) {
   require(!isPair(from));
-  return readFloat(t, operand, from, 0, t.take(Modifier::Ftz) && from == Type::F32);
+  return readFloat(t, operand, from, 0, t.take(Modifier::Ftz) && from == Type::F32 && !isHalf(to));
 }
 
 Value integerFromFloat(Translation& t, Type to, Type from) {
   const auto rounding = t.takeIntegralRounding();
   require(rounding.has_value());
   t.take(Modifier::Sat);  // it saturates in any case
-  Value value = readSource(t, 1, from);
+  Value value = readSource(t, 1, to, from);
   if (rounding != Rounding::TowardZero) {
     value = roundToIntegral(t, value, from, *rounding);
   }
@@ -174,7 +178,7 @@ Value toWorkingPrecision(Translation& t, std::size_t operand, Type to, Type from
                      isExact ? Rounding::Nearest : rounding),
         t.readExtended(operand, from));
   }
-  Value value = readSource(t, operand, from);
+  Value value = readSource(t, operand, to, from);
   if (const auto integral = t.takeIntegralRounding()) {
     value = roundToIntegral(t, value, from, *integral);
   }
@@ -187,8 +191,9 @@ Value toWorkingPrecision(Translation& t, std::size_t operand, Type to, Type from
   if (is16BitFormat(to)) {
     return t.apply(laneByLane<toOddFloat>(), value);
   }
-  value = t.apply(withRounding(vectorised<toFloat<float, double>>(), rounding), value);
-  return t.take(Modifier::Ftz) ? flushed(t, value, to) : value;
+  const Operation& narrowing =
+      t.take(Modifier::Ftz) ? vectorised<toFloatFlushing>() : vectorised<toFloat<float, double>>();
+  return t.apply(withRounding(narrowing, rounding), value);
 }
 
 Value floatFrom(Translation& t, std::size_t operand, Type to, Type from) {

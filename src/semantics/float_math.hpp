@@ -4,9 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <type_traits>
 
-#include "semantics/lanes.hpp"
+#include "semantics/scalars.hpp"
 
 namespace drylaunch::semantics {
 
@@ -30,6 +29,13 @@ inline float flush(float value) {
 template <auto Function, typename... Floats>
 float flushing(Floats... sources) {
   return flush(Function(flush(sources)...));
+}
+
+// The GPU flushes a result that is too small when rounded to full precision, even if rounding it as
+// a subnormal gives the least normal number. Computing `twice` the result as well tells them apart.
+inline float flushResult(float result, float twice) {
+  const bool isTiny = std::abs(twice) < 2 * std::numeric_limits<float>::min();
+  return isTiny ? std::copysign(0.0F, result) : result;
 }
 
 // .sat: into [+0, 1], with NaN going to 0.

@@ -44,7 +44,7 @@ float fmaToOdd(float a, float b, float c) {
   const double product = double{a} * b;
   const double sum = product + c;
   const double partOfC = sum - product;
-  return roundToOdd(sum, (product - (sum - partOfC)) + (c - partOfC));
+  return canonical(roundToOdd(sum, (product - (sum - partOfC)) + (c - partOfC)));
 }
 
 // Unlike the C library, `testp` counts zero as normal.
@@ -81,13 +81,30 @@ const Operation& plain(Opcode opcode) {
   }
 }
 
-// The .ftz forms that fill a -use_fast_math build. The rest flush in steps of their own.
+float multiplyFlushing(float a, float b) {
+  return flushResult(floatMultiply(flush(a), flush(b)), 2 * flush(a) * flush(b));
+}
+
+float divideFlushing(float a, float b) {
+  return flushResult(floatDivide(flush(a), flush(b)), 2 * flush(a) / flush(b));
+}
+
+float reciprocalFlushing(float a) { return divideFlushing(1, a); }
+
+float fmaFlushing(float a, float b, float c) {
+  return flushResult(floatFma(flush(a), flush(b), flush(c)),
+                     std::fma(2 * flush(a), flush(b), 2 * flush(c)));
+}
+
+// The .ftz forms that are common or can underflow. The rest flush in steps of their own.
 const Operation* flushingInOneStep(Opcode opcode) {
   switch (opcode) {
     case Opcode::Add: return &vectorised<flushing<floatAdd<float>, float, float>>();
     case Opcode::Sub: return &vectorised<flushing<floatSubtract<float>, float, float>>();
-    case Opcode::Mul: return &vectorised<flushing<floatMultiply<float>, float, float>>();
-    case Opcode::Fma: return &vectorised<flushing<floatFma<float>, float, float, float>>();
+    case Opcode::Mul: return &vectorised<multiplyFlushing>();
+    case Opcode::Fma: return &vectorised<fmaFlushing>();
+    case Opcode::Div: return &vectorised<divideFlushing>();
+    case Opcode::Rcp: return &vectorised<reciprocalFlushing>();
     default: return nullptr;
   }
 }
@@ -104,7 +121,7 @@ Choice choose(Translation& t, Type type, bool flushes) {
     const bool flushesItself = flushes && !is16BitFormat(type);
     return {&approximation(opcode, isDouble ? Type::F64 : Type::F32, flushesItself), flushesItself};
   }
-  require(!isDouble || !flushes || opcode == Opcode::Rcp);
+  require(!isDouble || !flushes);
   const bool isExtremum = opcode == Opcode::Min || opcode == Opcode::Max;
   if (isExtremum && !isDouble && t.take(Modifier::PropagateNan)) {
     return {opcode == Opcode::Max ? &laneByLane<extremeOrNan<true>>()
@@ -148,8 +165,8 @@ void translateArithmetic(Translation& t, Type type) {
       default: result = t.apply(chosen, source(1), source(2), source(3));
     }
     result = clamped(t, result, type == Type::F64);
-    result = is16BitFormat(type) ? narrowed(t, result, type, Rounding::Nearest) : result;
     result = flushesInSteps ? flushed(t, result, type) : result;
+    result = is16BitFormat(type) ? narrowed(t, result, type, Rounding::Nearest) : result;
   }
   t.write(type, isPair(type) ? t.joinHalves(results[0], results[1]) : results[0]);
 }

@@ -8,10 +8,10 @@
 namespace drylaunch::semantics {
 namespace {
 
-template <typename Format>
-U16 flushNarrow(U16 a) {
-  return (a & Format::kInfinity) == 0 ? a & kHalfSign : a;
-}
+float flushFloat(float a) { return canonical(flush(a)); }
+
+// The bound is the least value that rounds to a normal half at full precision.
+float flushHalf(float a) { return std::abs(a) < 0x1p-14F - 0x1p-26F ? std::copysign(0.0F, a) : a; }
 
 // The nearest value, or its neighbour if that one lies on the wrong side.
 template <typename Format>
@@ -38,19 +38,17 @@ Value readFloat(Translation& t, std::size_t operand, Type type, unsigned element
   require(ptx::isFloat(type) && type != Type::Tf32);
   Value value = t.read(operand, type);
   value = isPair(type) ? t.half(value, element) : value;
-  value = flushes ? flushed(t, value, type) : value;
   if (isHalf(type)) {
-    return t.apply(vectorised<Half::widen>(), value);
+    value = t.apply(vectorised<Half::widen>(), value);
+  } else if (isBfloat(type)) {
+    value = t.apply(Meaning::ShiftLeft32, value, t.constant(16));
   }
-  return isBfloat(type) ? t.apply(Meaning::ShiftLeft32, value, t.constant(16)) : value;
+  return flushes ? flushed(t, value, type) : value;
 }
 
 Value flushed(Translation& t, Value value, Type type) {
-  if (is16BitFormat(type)) {
-    return t.apply(
-        isHalf(type) ? vectorised<flushNarrow<Half>>() : laneByLane<flushNarrow<Bfloat>>(), value);
-  }
-  return type == Type::F32 ? t.apply(vectorised<flush>(), value) : value;
+  require(type != Type::F64);
+  return t.apply(isHalf(type) ? vectorised<flushHalf>() : vectorised<flushFloat>(), value);
 }
 
 Value narrowed(Translation& t, Value value, Type type, Rounding rounding) {

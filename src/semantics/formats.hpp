@@ -14,7 +14,7 @@ inline unsigned elementsOf(Type type) { return isPair(type) ? 2 : 1; }
 
 // One element of a source operand, with subnormals flushed if `flushes`.
 Value readFloat(Translation& t, std::size_t operand, Type type, unsigned element, bool flushes);
-// A value of `type`, or one element of it, with a subnormal replaced by zero.
+// Zero in place of a value that would be subnormal in `type`.
 Value flushed(Translation& t, Value value, Type type);
 // An f32 as one element of the 16-bit format `type`.
 Value narrowed(Translation& t, Value value, Type type, Rounding rounding);

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "semantics/float_math.hpp"
-#include "semantics/lanes.hpp"
+#include "semantics/scalars.hpp"
 
 namespace drylaunch::semantics {
 

@@ -13,20 +13,9 @@
 
 #include "semantics/instruction_set.hpp"
 #include "semantics/operation.hpp"
+#include "semantics/scalars.hpp"
 
 namespace drylaunch::semantics {
-
-using U8 = std::uint8_t;
-using U16 = std::uint16_t;
-using U32 = std::uint32_t;
-using U64 = std::uint64_t;
-using S8 = std::int8_t;
-using S16 = std::int16_t;
-using S32 = std::int32_t;
-using S64 = std::int64_t;
-
-template <typename T>
-inline constexpr unsigned kBits = 8 * sizeof(T);
 
 enum class Rounding : std::uint8_t { Nearest, TowardZero, Down, Up };
 
