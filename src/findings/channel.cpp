@@ -86,6 +86,7 @@ Channel::Channel(std::string path) : path_(std::move(path)), header_(mapChannelH
 }
 
 void Channel::report(Finding finding) {
+  if (finding.severity == Severity::Error) trouble_ = true;
   const std::uint64_t fingerprint = fingerprintOf(finding);
   const bool provisional = finding.provisional;
   if (auto* repeats = header_->written.repeatsOf(fingerprint)) {
@@ -103,6 +104,7 @@ void Channel::report(Finding finding) {
 }
 
 void Channel::reportIncomplete(std::string what, std::string wayOut, Location location) {
+  trouble_ = true;
   const Incomplete incomplete{std::move(what), std::move(wayOut), std::move(location)};
   const std::uint64_t fingerprint = fingerprintOf(incomplete);
   if (header_->written.repeatsOf(fingerprint) != nullptr) return;

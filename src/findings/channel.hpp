@@ -1,6 +1,7 @@
 // How the libraries inside a checked program talk to the `drylaunch` that started it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -47,12 +48,15 @@ class Channel final : public FindingSink {
   void reportHostWatched();
   // The process is about to die or exit of something that a finding already explains.
   void reportCrashExplained();
+  // Whether this process has reported an error, or something that went unchecked.
+  [[nodiscard]] bool hasReportedTrouble() const { return trouble_; }
 
  private:
   void append(const std::string& record) const;
 
   std::string path_;
   std::shared_ptr<ChannelHeader> header_;
+  std::atomic<bool> trouble_ = false;
 };
 
 }  // namespace drylaunch

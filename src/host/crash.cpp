@@ -48,6 +48,8 @@ void* reportFault(void* argument) {
   const Fault& fault = *static_cast<const Fault*>(argument);
   Channel& channel = Channel::instance();
   Finding finding = explain(fault);
+  // A program that checks its calls and results gives up over what has been reported already.
+  if (fault.signal == SIGABRT && channel.hasReportedTrouble()) finding.severity = Severity::Note;
   if (isOurFault(fault.site) && !fault.overflowsStack) {
     channel.reportIncomplete(std::string("drylaunch itself crashed: ") + strsignal(fault.signal),
                              "mend any errors that were found; if there are none, please report "

@@ -38,7 +38,8 @@ bool races(Allocation& allocation, const Attempt& attempt) {
 void loadScalar(Allocation& allocation, std::uint64_t offset, std::uint64_t bytes) {
   OriginId origin = OriginId::None;
   for (std::uint64_t byte = offset; byte < offset + bytes; ++byte) {
-    if ((origin = allocation.definedness.originAt(byte)) == OriginId::None) return;
+    origin = allocation.definedness.originAt(byte);
+    if (origin == OriginId::None) return;
   }
   reportUndefinedLoad(allocation, offset, bytes, origin);
   // The zeros that a GPU would most likely have given keep the bug from causing others.

@@ -15,6 +15,8 @@ namespace {
 std::mutex writing;
 std::array<std::uint8_t, hooks::kPageFlagCount> flags;
 std::array<std::int32_t, hooks::kPageFlagCount> registeredRanges;
+std::array<std::uint32_t, hooks::kPageFlagCount> undefinedPages;
+std::size_t undefinedPageCount = 0;
 
 auto indicesOf(std::uintptr_t address, std::uint64_t bytes) {
   const std::size_t first = address >> hooks::kPageBits;
@@ -35,8 +37,17 @@ bool anyPageHas(std::uint8_t flag, std::uintptr_t address, std::uint64_t bytes) 
 
 void flagUndefined(std::uintptr_t address, std::uint64_t bytes) {
   const std::scoped_lock lock(writing);
-  for (const std::size_t index : indicesOf(address, bytes))
+  for (const std::size_t index : indicesOf(address, bytes)) {
+    if ((flags[index] & hooks::kMayHoldUndefined) == 0)
+      undefinedPages[undefinedPageCount++] = index;
     flags[index] |= hooks::kMayHoldUndefined;
+  }
+}
+
+void clearUndefinedFlags() {
+  const std::scoped_lock lock(writing);
+  while (undefinedPageCount != 0)
+    flags[undefinedPages[--undefinedPageCount]] &= ~hooks::kMayHoldUndefined;
 }
 
 void countRegistered(std::uintptr_t address, std::uint64_t bytes, int change) {

@@ -8,8 +8,9 @@ namespace drylaunch::host {
 [[nodiscard]] const std::uint8_t* pageFlags();
 [[nodiscard]] bool anyPageHas(std::uint8_t flag, std::uintptr_t address, std::uint64_t bytes);
 
-// For ever: on such a page the hooks only look for the fill pattern, which costs little.
 void flagUndefined(std::uintptr_t address, std::uint64_t bytes);
+// Only all at once: a stale flag makes the hooks look for the fill pattern, which costs little.
+void clearUndefinedFlags();
 // `change` is 1 or -1.
 void countRegistered(std::uintptr_t address, std::uint64_t bytes, int change);
 

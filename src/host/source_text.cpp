@@ -222,7 +222,7 @@ std::vector<Call> callsTo(std::string_view text, std::string_view function) {
 }
 
 std::string withoutCasts(std::string_view expression) {
-  const std::string text = tidy(expression);
+  std::string text = tidy(expression);
   if (text.starts_with('&') || text.starts_with('*')) return text[0] + withoutCasts(text.substr(1));
   const std::size_t wordEnd = skipWord(text, 0);
   if (text.substr(0, wordEnd).ends_with("_cast") && at(text, skipBlanks(text, wordEnd)) == '<') {

@@ -39,10 +39,10 @@ std::pair<std::uintptr_t, std::uintptr_t> nextUndefined(const Mark& mark, std::u
 
 void UndefinedMarks::add(Mark mark) {
   if (mark.end - mark.begin < memory::kFillPeriod) return;
-  flagUndefined(mark.begin, mark.end - mark.begin);
   const std::scoped_lock lock(mutex_);
   if (byEnd_.size() >= kMostMarks) byEnd_.clear();
   eraseLocked(mark.begin, mark.end);
+  flagUndefined(mark.begin, mark.end - mark.begin);
   byEnd_.emplace(mark.end, std::move(mark));
 }
 
@@ -59,6 +59,7 @@ void UndefinedMarks::eraseLocked(std::uintptr_t begin, std::uintptr_t end) {
     }
     entry = byEnd_.erase(entry);
   }
+  if (byEnd_.empty()) clearUndefinedFlags();
 }
 
 void UndefinedMarks::erase(std::uintptr_t begin, std::uintptr_t end) {
