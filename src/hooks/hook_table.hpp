@@ -22,8 +22,8 @@ inline constexpr std::uint8_t kMayBeRegistered = 2;
 
 // AddressSanitizer's shadow on x86-64: 0 if all eight bytes of a granule may be accessed, 1 to 7 if
 // only so many leading ones may, and a negative code for the reason if none may.
-[[nodiscard]] inline std::int8_t shadowOf(std::uintptr_t address) {
-  return *reinterpret_cast<const std::int8_t*>((address >> 3) + 0x7fff8000);
+[[nodiscard]] inline std::int8_t& shadowOf(std::uintptr_t address) {
+  return *reinterpret_cast<std::int8_t*>((address >> 3) + 0x7fff8000);
 }
 
 enum class Use : std::uint8_t {

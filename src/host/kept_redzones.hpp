@@ -1,0 +1,50 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "hooks/hook_table.hpp"
+#include "host/sanitizer.hpp"
+
+namespace drylaunch::host {
+
+// At every `throw`, AddressSanitizer forgets the bounds of all variables on the thread's stack. Our
+// exceptions never reach the program's frames, so as a member of one this puts their bounds back
+// once it has been handled. All inline, since more than one of our libraries throws.
+class KeptRedzones {
+ public:
+  KeptRedzones() {
+    if (!hasSanitizer()) return;
+    thread_local const std::pair<std::uintptr_t, std::uintptr_t> stack = stackOfThisThread();
+    const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    if (here < stack.first) return;
+    for (std::uintptr_t address = here; address < stack.second; address += 8) {
+      if (hooks::shadowOf(address) != 0) poison_.emplace_back(address, hooks::shadowOf(address));
+    }
+  }
+  // Only the original restores, since a copy could outlive the frames.
+  KeptRedzones(const KeptRedzones& /*other*/) noexcept {}
+  KeptRedzones& operator=(const KeptRedzones&) = delete;
+  ~KeptRedzones() {
+    for (const auto& [address, code] : poison_) hooks::shadowOf(address) = code;
+  }
+
+ private:
+  static std::pair<std::uintptr_t, std::uintptr_t> stackOfThisThread() {
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+    void* start = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &start, &size);
+    pthread_attr_destroy(&attributes);
+    return {reinterpret_cast<std::uintptr_t>(start),
+            reinterpret_cast<std::uintptr_t>(start) + size};
+  }
+
+  std::vector<std::pair<std::uintptr_t, std::int8_t>> poison_;
+};
+
+}  // namespace drylaunch::host
