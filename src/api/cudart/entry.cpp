@@ -1,0 +1,76 @@
+#include "api/cudart/entry.hpp"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <utility>
+
+namespace drylaunch::cudart {
+namespace {
+
+thread_local cudaError_t lastError = cudaSuccess;
+
+}  // namespace
+
+cudaError_t errorOf(Status status) {
+  switch (status) {
+    case Status::Success: return cudaSuccess;
+    case Status::InvalidValue: return cudaErrorInvalidValue;
+    case Status::InvalidPitch: return cudaErrorInvalidPitchValue;
+    case Status::InvalidSymbol: return cudaErrorInvalidSymbol;
+    case Status::InvalidDirection: return cudaErrorInvalidMemcpyDirection;
+    case Status::InvalidFunction: return cudaErrorInvalidDeviceFunction;
+    case Status::InvalidDevice: return cudaErrorInvalidDevice;
+    case Status::InvalidHandle: return cudaErrorInvalidResourceHandle;
+    case Status::OutOfMemory: return cudaErrorMemoryAllocation;
+    case Status::AlreadyRegistered: return cudaErrorHostMemoryAlreadyRegistered;
+    case Status::NotRegistered: return cudaErrorHostMemoryNotRegistered;
+    case Status::PeerAccessUnsupported: return cudaErrorPeerAccessUnsupported;
+    case Status::PeerAccessNotEnabled: return cudaErrorPeerAccessNotEnabled;
+    case Status::CooperativeLaunchTooLarge: return cudaErrorCooperativeLaunchTooLarge;
+    case Status::MissingConfiguration: return cudaErrorMissingConfiguration;
+    case Status::NoKernelImage: return cudaErrorNoKernelImageForDevice;
+    case Status::InvalidPtx: return cudaErrorInvalidPtx;
+    case Status::NotInitialised: return cudaErrorInitializationError;
+    case Status::NotPermitted: return cudaErrorNotPermitted;
+    case Status::NotSupported: return cudaErrorNotSupported;
+    case Status::AssertFailed: return cudaErrorAssert;
+    case Status::LaunchFailed: return cudaErrorLaunchFailure;
+    case Status::IllegalAddress: return cudaErrorIllegalAddress;
+    case Status::Timeout: return cudaErrorLaunchTimeout;
+    case Status::Internal: break;
+  }
+  return cudaErrorUnknown;
+}
+
+cudaError_t fail(const Call& call) noexcept {
+  try {
+    throw;
+  } catch (const runtime::Refusal& refusal) {
+    lastError = errorOf(refusal.status);
+  } catch (const std::exception& error) {
+    call.reportInternalError(error.what());
+    lastError = cudaErrorUnknown;
+  }
+  return lastError;
+}
+
+void requireDevice(const Call& call, int device) {
+  if (device == 0) return;
+  call.refuse(
+      Status::InvalidDevice,
+      fmt::format("there is no device {}; `cudaGetDeviceCount` reports one, number 0", device));
+}
+
+void requireFlags(const Call& call, unsigned flags, unsigned allowed) {
+  if ((flags & ~allowed) == 0) return;
+  call.refuse(Status::InvalidValue, fmt::format("it has no flag {:#x}", flags & ~allowed));
+}
+
+}  // namespace drylaunch::cudart
+
+// Even a sticky error is cleared here, as on an H100; the next call that needs the device fails
+// anew.
+cudaError_t cudaGetLastError() { return std::exchange(drylaunch::cudart::lastError, cudaSuccess); }
+
+cudaError_t cudaPeekAtLastError() { return drylaunch::cudart::lastError; }

@@ -1,0 +1,77 @@
+// What every entry point of libcudart has in common.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "memory/allocation.hpp"
+#include "runtime/call.hpp"
+#include "runtime/streams.hpp"
+
+namespace drylaunch::cudart {
+
+using runtime::Call;
+using runtime::Status;
+
+[[nodiscard]] cudaError_t errorOf(Status status);
+// Turns the exception in flight into a code, which becomes this thread's last error.
+cudaError_t fail(const Call& call) noexcept;
+
+// Runs the body of the API function `name`. A code that the body returns does not become the last
+// error; that is for cudaErrorNotReady.
+template <typename Body>
+cudaError_t entry(const char* name, Body body) noexcept {
+  const Call call(name);
+  try {
+    if constexpr (std::is_void_v<decltype(body(call))>) {
+      body(call);
+      return cudaSuccess;
+    } else {
+      return body(call);
+    }
+  } catch (...) {
+    return fail(call);
+  }
+}
+
+// For a query or a probe, whose failure is an answer and not a bug.
+inline void answerNoUnless(bool holds, Status status) {
+  if (!holds) throw runtime::Refusal{status};
+}
+
+void requireDevice(const Call& call, int device);
+void requireFlags(const Call& call, unsigned flags, unsigned allowed);
+
+inline memory::Address addressOf(const void* pointer) {
+  return reinterpret_cast<memory::Address>(pointer);
+}
+
+// A handle or a device address, as the pointer type that the API has for it.
+template <typename Pointer, typename Number>
+Pointer asPointer(Number number) {
+  return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(number));
+}
+
+inline runtime::EventHandle handleOf(cudaEvent_t event) {
+  return runtime::EventHandle{addressOf(event)};
+}
+
+// Files under ordered/ are compiled both ways, so the two versions need different symbols.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+inline namespace per_thread {
+constexpr auto kDefaultStream = runtime::StreamHandle::PerThread;
+#else
+inline namespace legacy {
+constexpr auto kDefaultStream = runtime::StreamHandle::Legacy;
+#endif
+
+// cudaStreamLegacy and cudaStreamPerThread have the values of the runtime's own two handles.
+inline runtime::StreamHandle handleOf(cudaStream_t stream) {
+  return stream == nullptr ? kDefaultStream : runtime::StreamHandle{addressOf(stream)};
+}
+
+}  // namespace per_thread or legacy
+
+}  // namespace drylaunch::cudart

@@ -1,0 +1,104 @@
+// Launching kernels.
+#include "runtime/launches.hpp"
+
+#include <fmt/core.h>
+
+#include <span>
+
+#include "api/cudart/compiler_interface.hpp"
+#include "api/cudart/entry.hpp"
+
+using namespace drylaunch;
+using namespace drylaunch::cudart;
+
+namespace {
+
+runtime::LaunchRequest requestFor(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                  std::size_t sharedBytes, cudaStream_t stream) {
+  return {.key = kernel,
+          .grid = {grid.x, grid.y, grid.z},
+          .block = {block.x, block.y, block.z},
+          .dynamicSharedBytes = sharedBytes,
+          .stream = handleOf(stream),
+          .arguments = arguments};
+}
+
+[[noreturn]] void launchCooperatively(const Call& call, const runtime::LaunchRequest& request) {
+  const runtime::KernelFacts facts = runtime::kernelFacts(call, request.key);
+  const std::uint64_t threads = request.block.count();
+  const std::uint64_t most =
+      threads == 0 ? 0
+                   : std::uint64_t{runtime::device::kMultiprocessors} *
+                         runtime::residentBlocks(facts, threads, request.dynamicSharedBytes);
+  if (request.grid.count() > most) {
+    call.refuse(
+        Status::CooperativeLaunchTooLarge,
+        fmt::format("all {} blocks must be resident at once, and the device holds {} such blocks",
+                    request.grid.count(), most));
+  }
+  call.unsupported("for a cooperative launch");
+}
+
+// Attributes that only tune caches or scheduling, or that allow an overlap, need no action.
+void applyAttribute(const Call& call, const cudaLaunchAttribute& attribute,
+                    const runtime::LaunchRequest& request) {
+  switch (attribute.id) {
+    case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributePreferredSharedMemoryCarveout:
+    case cudaLaunchAttributeProgrammaticStreamSerialization: return;
+    case cudaLaunchAttributeCooperative:
+      if (attribute.val.cooperative != 0) launchCooperatively(call, request);
+      return;
+    case cudaLaunchAttributeClusterDimension: {
+      const auto& cluster = attribute.val.clusterDim;
+      if (cluster.x > 1 || cluster.y > 1 || cluster.z > 1) call.unsupported("with clusters");
+      return;
+    }
+    default:
+      call.unsupported(fmt::format("with launch attribute {}", static_cast<int>(attribute.id)));
+  }
+}
+
+}  // namespace
+
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                               std::size_t sharedBytes, cudaStream_t stream) {
+  return entry("<<<...>>>", [&](const Call& call) {
+    runtime::LaunchRequest request =
+        requestFor(kernel, grid, block, arguments, sharedBytes, stream);
+    request.argumentsFromCompiler = true;
+    runtime::launchKernel(call, request);
+  });
+}
+
+cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args,
+                             size_t sharedMem, cudaStream_t stream) {
+  return entry("cudaLaunchKernel", [&](const Call& call) {
+    runtime::launchKernel(call, requestFor(func, gridDim, blockDim, args, sharedMem, stream));
+  });
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args,
+                                        size_t sharedMem, cudaStream_t stream) {
+  return entry("cudaLaunchCooperativeKernel", [&](const Call& call) {
+    launchCooperatively(call, requestFor(func, gridDim, blockDim, args, sharedMem, stream));
+  });
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
+  return entry("cudaLaunchKernelExC", [&](const Call& call) {
+    call.require(config != nullptr, "the configuration is null");
+    call.require(config->attrs != nullptr || config->numAttrs == 0,
+                 "the list of attributes is null");
+    const runtime::LaunchRequest request = requestFor(func, config->gridDim, config->blockDim, args,
+                                                      config->dynamicSmemBytes, config->stream);
+    for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+      applyAttribute(call, attribute, request);
+    }
+    runtime::launchKernel(call, request);
+  });
+}

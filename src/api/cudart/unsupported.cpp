@@ -1,0 +1,21 @@
+// Every function of cuda_runtime_api.h, as a weak definition that says it is not supported. The
+// other files override those that are.
+#include "api/cudart/entry.hpp"
+
+namespace drylaunch::cudart {
+namespace {
+
+[[gnu::noinline]] cudaError_t unsupported(const char* name) {
+  return entry(name, [](const Call& call) { call.unsupported(); });
+}
+
+}  // namespace
+
+// The label gives the symbol, so that this need not repeat each function's parameters.
+#define FUNCTION(symbol, name)                                \
+  [[gnu::weak]] cudaError_t stub_##symbol() __asm__(#symbol); \
+  cudaError_t stub_##symbol() { return unsupported(#name); }
+#include "functions.inc"
+#undef FUNCTION
+
+}  // namespace drylaunch::cudart

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "host/provenance.hpp"
+#include "memory/address_space.hpp"
+#include "runtime/allocations.hpp"
+#include "runtime/bad_pointers.hpp"
+
+namespace drylaunch::runtime {
+
+// The allocations that the program asked for and has not asked to free. Thread-safe.
+class AllocationTable {
+ public:
+  struct Record {
+    memory::Allocation* allocation = nullptr;
+    std::shared_ptr<host::HostProvenance> provenance;
+    unsigned flags = 0;
+    std::uintptr_t pool = 0;  // 0 unless the allocation is stream-ordered
+  };
+
+  explicit AllocationTable(memory::AddressSpace& memory) : memory_(memory) {}
+
+  void add(Record record);
+  [[nodiscard]] std::optional<Record> find(std::uint64_t allocationId) const;
+  // Oldest first.
+  [[nodiscard]] std::vector<Record> all() const;
+  // Marks it as freed at `site`; `release` follows when the device is done with it. False if
+  // another thread came first.
+  [[nodiscard]] bool remove(std::uint64_t allocationId, host::CallSite site);
+  void release(memory::Allocation& allocation);
+  // Also true between a stream-ordered free and its turn in the stream.
+  [[nodiscard]] bool isFreed(const memory::Allocation& allocation) const;
+
+  PoolUse poolUse(std::uintptr_t pool, bool restartHighest);
+  void releaseAll(host::CallSite site);
+  void reportLeaks() const;
+
+  BadPointerCauses badPointers{*this};
+
+ private:
+  memory::AddressSpace& memory_;
+  mutable std::mutex mutex_;
+  std::unordered_map<std::uint64_t, Record> records_;
+  std::unordered_map<std::uintptr_t, PoolUse> pools_;
+};
+
+// A reported bug may be why bytes of the allocation stay unwritten, so they are no second bug.
+void excuse(memory::Allocation& allocation);
+
+}  // namespace drylaunch::runtime

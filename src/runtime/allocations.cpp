@@ -1,0 +1,183 @@
+#include "runtime/allocations.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "findings/wording.hpp"
+#include "host/host_memory.hpp"
+#include "host/watch.hpp"
+#include "runtime/context.hpp"
+#include "runtime/describe.hpp"
+#include "runtime/pointer_findings.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+using memory::Allocation;
+using memory::Kind;
+
+memory::Address addressOf(const void* pointer) {
+  return reinterpret_cast<memory::Address>(pointer);
+}
+
+Family familyOf(Kind kind) {
+  if (kind == Kind::Pinned) return Family::Pinned;
+  return kind == Kind::Registered ? Family::Registered : Family::Device;
+}
+
+// Allocating and freeing in a stream conflict with every use that is not ordered with them.
+void submitWholeWrite(const Call& call, const Stream& stream, Operation::Kind kind,
+                      const Allocation& allocation) {
+  stream.submit(call, kind, [id = allocation.id, size = allocation.size](WorkQueue::Task&) {
+    Effects effects;
+    engine::Footprint& footprint = effects.footprints.emplace_back();
+    footprint.allocationId = id;
+    footprint.use = engine::Use::Write;
+    footprint.bytes.add({0, size});
+    return effects;
+  });
+}
+
+// The allocation that the call may free, or else a refusal.
+Allocation& freeable(const Call& call, Family family, const void* pointer) {
+  Context& runtime = context();
+  Allocation* allocation = runtime.memory.find(addressOf(pointer));
+  if (allocation == nullptr) {
+    call.refuse(family == Family::Registered ? Status::NotRegistered : Status::InvalidValue,
+                freeOfForeignMemory(call, pointer));
+  }
+  if (runtime.allocations.isFreed(*allocation)) {
+    call.refuse(Status::InvalidValue, doubleFree(call, *allocation));
+  }
+  if (!runtime.allocations.find(allocation->id)) {
+    call.refuse(Status::InvalidValue, freeOfDeviceOwnedMemory(call, *allocation));
+  }
+  if (familyOf(allocation->kind) != family) {
+    call.refuse(Status::InvalidValue, mismatchedFree(call, *allocation));
+  }
+  if (addressOf(pointer) != allocation->address) {
+    call.refuse(Status::InvalidValue, interiorFree(call, *allocation, addressOf(pointer)));
+  }
+  return *allocation;
+}
+
+void remove(const Call& call, Allocation& allocation) {
+  if (!context().allocations.remove(allocation.id, call.site())) {
+    call.refuse(Status::InvalidValue, doubleFree(call, allocation));
+  }
+}
+
+// Work that was issued earlier keeps the memory, so that a race with it is reported as one.
+void retire(Allocation& allocation, ordering::Clock after) {
+  context().queue.retire(std::move(after), allocation.id,
+                         [&allocation] { context().allocations.release(allocation); });
+}
+
+}  // namespace
+
+void allocate(const Call& call, void** out, const AllocationRequest& request) {
+  call.requireUsableDevice();
+  Context& runtime = context();
+  const auto stream = request.stream ? runtime.streams.get(call, *request.stream) : nullptr;
+  call.answer(0, out, nullptr);
+  if (request.bytes == 0) return;
+
+  auto provenance = std::make_shared<host::HostProvenance>(call.function(), call.site());
+  Allocation* allocation = runtime.memory.allocate(request.kind, request.bytes, provenance);
+  if (allocation == nullptr) {
+    // Frees that are still queued in streams may make room.
+    if (stream) runtime.queue.wait(runtime.queue.pending(stream->lane()), {});
+    allocation = runtime.memory.allocate(request.kind, request.bytes, provenance);
+  }
+  if (allocation == nullptr) {
+    runtime.allocations.badPointers.allocationFailed(call, out, request);
+    throw Refusal{Status::OutOfMemory};
+  }
+  runtime.allocations.badPointers.allocationSucceeded(call, out);
+  allocation->pitch = request.pitch;
+  allocation->rowBytes = request.rowBytes;
+  runtime.allocations.add({allocation, std::move(provenance), request.flags, request.pool});
+  if (stream) submitWholeWrite(call, *stream, Operation::Kind::Allocate, *allocation);
+  call.answer(0, out, reinterpret_cast<void*>(allocation->address));
+}
+
+void registerHostMemory(const Call& call, void* start, std::uint64_t bytes, unsigned flags) {
+  call.requireUsableDevice();
+  call.require(start != nullptr, "the pointer is null");
+  call.require(bytes != 0, "the size is 0");
+  call.require(!memory::inArena(addressOf(start)),
+               "the memory comes from CUDA, which already knows it");
+  if (const std::uint64_t room = host::accessibleBytes(start, bytes, host::Access::Read);
+      room < bytes) {
+    call.refuse(Status::InvalidValue,
+                fmt::format("it is to register {}, but {} has {}", counted(bytes, "byte"),
+                            call.argument(0, "the memory"), grouped(room)));
+  }
+  auto provenance = std::make_shared<host::HostProvenance>(call.function(), call.site());
+  Allocation* allocation = context().memory.registerHost(start, bytes, provenance);
+  if (allocation == nullptr)
+    call.refuse(Status::AlreadyRegistered, "part of this memory is registered already");
+  context().allocations.add({allocation, std::move(provenance), flags, 0});
+  host::watchRegistered(*allocation);
+}
+
+void release(const Call& call, Family family, const void* pointer) {
+  call.requireUsableDevice();
+  if (pointer == nullptr && family != Family::Registered) return;
+  Allocation& allocation = freeable(call, family, pointer);
+  ordering::Clock issued = context().queue.issued();
+  context().wait(issued);
+  remove(call, allocation);
+  retire(allocation, std::move(issued));
+}
+
+void releaseInStream(const Call& call, const void* pointer, StreamHandle stream) {
+  call.requireUsableDevice();
+  const auto ordered = context().streams.get(call, stream);
+  if (pointer == nullptr) return;
+  Allocation& allocation = freeable(call, Family::Device, pointer);
+  if (allocation.kind == Kind::Managed)
+    call.refuse(Status::NotSupported, mismatchedFree(call, allocation));
+  remove(call, allocation);
+  submitWholeWrite(call, *ordered, Operation::Kind::Free, allocation);
+  retire(allocation, context().queue.issued());
+}
+
+std::optional<PointerFacts> pointerFacts(const void* pointer) {
+  const Allocation* allocation = context().memory.find(addressOf(pointer));
+  if (allocation == nullptr || allocation->freed || !allocation->contains(addressOf(pointer), 1)) {
+    return std::nullopt;
+  }
+  const auto record = context().allocations.find(allocation->id);
+  const std::uint64_t offset = addressOf(pointer) - allocation->address;
+  return PointerFacts{.kind = allocation->kind,
+                      .offset = offset,
+                      .bytesLeft = allocation->size - offset,
+                      .flags = record ? record->flags : 0};
+}
+
+void requireManaged(const Call& call, unsigned argument, const void* pointer, std::uint64_t bytes) {
+  call.requireUsableDevice();
+  const Allocation* allocation = context().memory.find(addressOf(pointer));
+  if (allocation != nullptr && context().allocations.isFreed(*allocation)) {
+    call.refuse(Status::InvalidValue, useAfterFree(call, *allocation));
+  }
+  if (allocation == nullptr || allocation->kind != Kind::Managed) {
+    call.refuse(Status::InvalidValue,
+                fmt::format("{} is not managed memory, from `cudaMallocManaged`",
+                            call.argument(argument, "the pointer")));
+  }
+  if (!allocation->contains(addressOf(pointer), bytes)) {
+    call.refuse(
+        Status::InvalidValue,
+        fmt::format("{} from {} run past the end of its allocation of {}", counted(bytes, "byte"),
+                    call.argument(argument, "the pointer"), grouped(allocation->size)));
+  }
+}
+
+PoolUse poolUse(std::uintptr_t pool, bool restartHighest) {
+  return context().allocations.poolUse(pool, restartHighest);
+}
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,82 @@
+#include "runtime/context.hpp"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <thread>
+
+#include "findings/channel.hpp"
+#include "host/watch.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+enum class Owner : std::uint8_t { Nobody, ThisProcess, Parent };
+std::atomic<Owner> owner = Owner::Nobody;
+
+}  // namespace
+
+Context::Context() {
+  host::install(memory);
+  pthread_atfork(nullptr, nullptr, [] {
+    if (owner == Owner::ThisProcess) owner = Owner::Parent;
+  });
+}
+
+engine::Engine& Context::engine() {
+  std::call_once(engineStarted_, [&] { engine_.emplace(memory, RunSettings::fromEnvironment()); });
+  if (const std::uint64_t limit = heapLimit_.exchange(0); limit != 0) engine_->setHeapLimit(limit);
+  return *engine_;
+}
+
+bool Context::claimForThisProcess() {
+  if (owner == Owner::Nobody) owner = Owner::ThisProcess;
+  return owner == Owner::ThisProcess;
+}
+
+void Context::fail(Status status) {
+  Status expected = Status::Success;
+  sticky_.compare_exchange_strong(expected, status);
+}
+
+void Context::requireHealthy() const {
+  if (!healthy()) throw Refusal{health()};
+}
+
+void Context::wait(const ordering::Clock& clock, const ordering::Clock& promised) {
+  queue.wait(clock, promised);
+  output.flush();
+  requireHealthy();
+}
+
+bool Context::query(const ordering::Clock& clock) {
+  if (!queue.query(clock)) {
+    // A program that polls would otherwise take a core from the work that it waits for.
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+    return false;
+  }
+  output.flush();
+  requireHealthy();
+  return true;
+}
+
+void Context::excuseEverything() {
+  const std::shared_ptr<void> hold = memory.holdReleased();
+  for (memory::Allocation* allocation : memory.liveAllocations()) excuse(*allocation);
+}
+
+void Context::reset(const Call& call) {
+  streams.destroyAll(call.site());
+  allocations.releaseAll(call.site());
+  modules.unloadAll(call);
+  sticky_ = Status::Success;
+}
+
+Context& context() {
+  static Context& instance = *new Context;
+  return instance;
+}
+
+bool contextIsInUse() { return owner == Owner::ThisProcess; }
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,65 @@
+// The state behind every door. Doors do not see it; they call the functions of the other headers.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include "engine/engine.hpp"
+#include "runtime/allocation_table.hpp"
+#include "runtime/device_output.hpp"
+#include "runtime/module_table.hpp"
+#include "runtime/stream_table.hpp"
+#include "runtime/work_queue.hpp"
+
+namespace drylaunch::runtime {
+
+// Each part has its own lock.
+class Context {
+ public:
+  Context();
+
+  memory::AddressSpace memory;
+  WorkQueue queue{memory};
+  AllocationTable allocations{memory};
+  ModuleTable modules{memory};
+  StreamTable streams{queue};
+  DeviceOutput output;
+
+  // Only for work in a stream, so that the engine's threads descend from the device's.
+  [[nodiscard]] engine::Engine& engine();
+  void setHeapLimit(std::uint64_t bytes) { heapLimit_ = bytes; }
+
+  // False in a forked child of the process that did so first.
+  [[nodiscard]] static bool claimForThisProcess();
+  // The first failure sticks.
+  void fail(Status status);
+  [[nodiscard]] Status health() const { return sticky_; }
+  [[nodiscard]] bool healthy() const { return sticky_ == Status::Success; }
+  void requireHealthy() const;
+
+  // A wait by the program: prints the device's output, and refuses if the work failed.
+  void wait(const ordering::Clock& clock) { wait(clock, clock); }
+  void wait(const ordering::Clock& clock, const ordering::Clock& promised);
+  // The same without waiting. False if the work is unfinished.
+  [[nodiscard]] bool query(const ordering::Clock& clock);
+
+  // For a failed call of which there is no telling what it would have written.
+  void excuseEverything();
+  // For an idle device.
+  void reset(const Call& call);
+
+ private:
+  std::once_flag engineStarted_;
+  std::optional<engine::Engine> engine_;
+  std::atomic<std::uint64_t> heapLimit_ = 0;  // 0: the engine has the latest
+  std::atomic<Status> sticky_ = Status::Success;
+};
+
+// Made when first asked for, and never destroyed.
+[[nodiscard]] Context& context();
+// Whether this process has used the device.
+[[nodiscard]] bool contextIsInUse();
+
+}  // namespace drylaunch::runtime

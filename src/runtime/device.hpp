@@ -1,0 +1,49 @@
+// The one device that programs see: an A100, of compute capability 8.0.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "runtime/call.hpp"
+
+namespace drylaunch::runtime {
+
+namespace device {
+
+constexpr const char* kName = "drylaunch (emulated A100)";
+constexpr int kMajor = 8;
+constexpr int kMinor = 0;
+constexpr std::uint64_t kMemoryBytes = std::uint64_t{40} << 30;
+constexpr std::uint32_t kMultiprocessors = 108;
+constexpr std::uint32_t kWarpSize = 32;
+constexpr std::uint32_t kMaxThreadsPerBlock = 1024;
+constexpr std::array<std::uint32_t, 3> kMaxBlock = {1024, 1024, 64};
+constexpr std::array<std::uint32_t, 3> kMaxGrid = {0x7fffffff, 65535, 65535};
+constexpr std::uint32_t kMaxThreadsPerMultiprocessor = 2048;
+constexpr std::uint32_t kMaxBlocksPerMultiprocessor = 32;
+constexpr std::uint32_t kSharedBytesPerBlock = 48 * 1024;
+constexpr std::uint32_t kSharedBytesPerBlockOptIn = 163 * 1024;
+constexpr std::uint32_t kSharedBytesPerMultiprocessor = 164 * 1024;
+constexpr std::uint32_t kReservedSharedBytesPerBlock = 1024;
+constexpr std::uint32_t kSharedGranule = 128;
+constexpr std::uint32_t kPitchAlignment = 512;
+constexpr int kGreatestStreamPriority = -5;
+// PTX has no register allocation. This is the most that never limits occupancy.
+constexpr int kRegistersPerThread = 32;
+
+}  // namespace device
+
+struct MemoryUse {
+  std::uint64_t free = 0;
+  std::uint64_t total = 0;
+};
+
+[[nodiscard]] MemoryUse memoryUse();
+void setHeapLimit(std::uint64_t bytes);
+void synchroniseDevice(const Call& call);
+// Frees everything, reinitialises variables, and clears a sticky error.
+void resetDevice(const Call& call);
+// Finishes, and so checks, the work that is pending when code is unloaded or the program ends.
+void finishPendingWork();
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "runtime/call.hpp"
+
+namespace drylaunch::runtime {
+
+// What a program holds for a stream, an event or a pool. No value is ever used twice.
+using Handle = std::uintptr_t;
+
+// The part of HandleTable that does not depend on the kind of object.
+class HandleRegistry {
+ public:
+  // `noun` is "stream"; `creator` is the function that makes one.
+  HandleRegistry(const char* noun, const char* creator) : noun_(noun), creator_(creator) {}
+
+  [[nodiscard]] Handle add(std::shared_ptr<void> object, host::CallSite createdAt);
+  // Both refuse the call unless the handle is live.
+  [[nodiscard]] std::shared_ptr<void> find(const Call& call, Handle handle) const;
+  void destroy(const Call& call, Handle handle);
+  void destroyAll(host::CallSite site);
+
+ private:
+  struct Entry {
+    std::shared_ptr<void> object;  // null once destroyed
+    host::CallSite createdAt;
+    host::CallSite destroyedAt;
+  };
+  static constexpr std::size_t kRemembered = 4096;
+
+  [[noreturn]] void refuse(const Call& call, Handle handle) const;
+
+  const char* noun_;
+  const char* creator_;
+  mutable std::mutex mutex_;
+  std::unordered_map<Handle, Entry> entries_;
+  std::deque<Handle> destroyed_;
+};
+
+template <typename Object>
+class HandleTable : public HandleRegistry {
+ public:
+  using HandleRegistry::HandleRegistry;
+
+  [[nodiscard]] std::shared_ptr<Object> get(const Call& call, Handle handle) const {
+    return std::static_pointer_cast<Object>(find(call, handle));
+  }
+};
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "findings/finding.hpp"
+#include "runtime/launches.hpp"
+
+namespace drylaunch::runtime {
+
+// Why the device would refuse the configuration, if it would. The finding has no location yet.
+[[nodiscard]] std::optional<Finding> checkConfiguration(const KernelFacts& facts,
+                                                        const LaunchRequest& request);
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,117 @@
+#include "runtime/launches.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "findings/wording.hpp"
+#include "host/host_memory.hpp"
+#include "runtime/context.hpp"
+#include "runtime/launch_limits.hpp"
+#include "runtime/running_launch.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+std::atomic<std::uint64_t> gridCount = 0;
+
+ModuleTable::Function functionOf(const Call& call, const void* key) {
+  call.requireUsableDevice();
+  if (auto function = context().modules.findKernel(call, key)) return std::move(*function);
+  Finding finding = call.finding("launch/not-a-kernel",
+                                 fmt::format("`{}` is given {}", call.function(),
+                                             key == nullptr ? "a null pointer for its kernel"
+                                                            : "a function that is not a kernel"));
+  finding.help.emplace_back("pass a function that is declared `__global__`");
+  call.refuse(key == nullptr ? Status::InvalidFunction : Status::InvalidHandle, std::move(finding));
+}
+
+bool hostCanRead(const void* pointer, std::uint64_t bytes) {
+  const auto address = reinterpret_cast<memory::Address>(pointer);
+  if (!memory::inArena(address))
+    return host::accessibleBytes(pointer, bytes, host::Access::Read) == bytes;
+  const memory::Allocation* allocation = context().memory.find(address);
+  return allocation != nullptr && !allocation->freed && allocation->hostCanAccess() &&
+         allocation->contains(address, bytes);
+}
+
+void checkArgument(const Call& call, const engine::Kernel& kernel, void** arguments,
+                   std::size_t index) {
+  const bool listed =
+      arguments != nullptr && hostCanRead(static_cast<void*>(arguments + index), sizeof(void*));
+  const engine::KernelParameter& parameter = kernel.parameters[index];
+  if (listed && hostCanRead(arguments[index], parameter.size)) return;
+
+  const std::string name = parameter.source != nullptr ? fmt::format("`{}`", parameter.source->name)
+                                                       : std::to_string(index + 1);
+  Finding finding = call.finding(
+      "launch/bad-argument",
+      listed ? fmt::format(
+                   "the entry for parameter {} of kernel `{}` does not point at a host value of {}",
+                   name, kernel.name, counted(parameter.size, "byte"))
+             : fmt::format("kernel `{}` takes {}, and the list has only {}", kernel.name,
+                           counted(kernel.parameters.size(), "argument"), index));
+  finding.related.push_back({"the kernel is defined here", kernel.location});
+  finding.help.emplace_back(
+      "list the address of each argument, pointers too (`&pointer`), in a variable of the "
+      "parameter's type");
+  call.refuse(Status::InvalidValue, std::move(finding));
+}
+
+std::vector<std::byte> packArguments(const Call& call, const engine::Kernel& kernel,
+                                     const LaunchRequest& request) {
+  std::vector<std::byte> packed(kernel.argumentBytes);
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    if (!request.argumentsFromCompiler) checkArgument(call, kernel, request.arguments, index);
+    const engine::KernelParameter& parameter = kernel.parameters[index];
+    std::memcpy(packed.data() + parameter.offset, request.arguments[index], parameter.size);
+  }
+  return packed;
+}
+
+}  // namespace
+
+KernelFacts kernelFacts(const Call& call, const void* key) { return functionOf(call, key).facts(); }
+
+void configureKernel(const void* key, const KernelSettings& settings) {
+  context().modules.configure(key, settings);
+}
+
+void launchKernel(const Call& call, const LaunchRequest& request) {
+  call.requireUsableDevice();
+  ModuleTable::Function function;
+  std::shared_ptr<const Stream> stream;
+  engine::Launch launch;
+  try {
+    function = functionOf(call, request.key);
+    launch.arguments = packArguments(call, *function.kernel, request);
+    stream = context().streams.get(call, request.stream);
+    if (auto finding = checkConfiguration(function.facts(), request)) {
+      finding->location = call.site().location();
+      finding->callChain = call.site().chain();
+      call.refuse(Status::InvalidValue, std::move(*finding));
+    }
+  } catch (const Refusal&) {
+    // What the launch would have written is no second bug.
+    if (launch.arguments.empty()) {
+      context().excuseEverything();
+    } else {
+      excuseReachable(launch.arguments);
+    }
+    throw;
+  }
+  launch.kernel = function.kernel.get();
+  launch.grid = request.grid;
+  launch.block = request.block;
+  launch.dynamicSharedBytes = static_cast<std::uint32_t>(request.dynamicSharedBytes);
+  launch.gridId = ++gridCount;
+  launch.mayOverlapOtherWork = context().queue.mayOverlap(stream->lane());
+  stream->submit(
+      call, Operation::Kind::Launch,
+      [launch = std::move(launch)](WorkQueue::Task& task) { return runLaunch(launch, task); },
+      std::move(function.kernel));
+}
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,25 @@
+// What happens when the shared library is loaded and unloaded.
+#include "findings/channel.hpp"
+#include "runtime/context.hpp"
+#include "runtime/device.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+[[gnu::constructor]] void announceLibrary() { static_cast<void>(Channel::instance()); }
+
+// Runs after the program's own static destructors, which may free memory.
+[[gnu::destructor]] void finishProgram() {
+  if (!contextIsInUse()) return;
+  finishPendingWork();
+  if (context().healthy()) context().allocations.reportLeaks();
+}
+
+}  // namespace
+}  // namespace drylaunch::runtime
+
+// Kernels may still run while the program exits, so none of our static objects is ever destroyed.
+extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/,
+                                   void* /*library*/) {
+  return 0;
+}

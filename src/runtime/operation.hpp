@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "engine/launch.hpp"
+#include "host/call_site.hpp"
+#include "runtime/ordering/clock.hpp"
+
+namespace drylaunch::runtime {
+
+// How findings speak of a stream.
+struct StreamIdentity {
+  enum class Kind : std::uint8_t { Legacy, PerThread, Blocking, NonBlocking };
+  Kind kind = Kind::Legacy;
+  const char* creator = "";  // the API function
+  host::CallSite createdAt;
+};
+
+// A piece of work in a stream, or a run of accesses by one instruction of the host.
+struct Operation {
+  enum class Kind : std::uint8_t {
+    Launch,
+    Transfer,  // a copy or a fill
+    // A blocking copy from pageable memory, which may return before its last bytes have arrived.
+    StagedUpload,
+    Allocate,
+    Free,
+    Marker,
+    Callback,
+    HostAccess,
+  };
+
+  Kind kind = Kind::Marker;
+  const char* function = "";
+  host::CallSite site;
+  StreamIdentity stream;
+  std::shared_ptr<const engine::Kernel> kernel;
+  host::ProgramCounter counter = 0;  // of a host access
+  std::uint64_t sequence = 0;        // in the order of issue
+  ordering::Step step;
+
+  [[nodiscard]] bool repeats(const Operation& other) const {
+    return kind == other.kind && site == other.site && kernel == other.kernel;
+  }
+};
+
+// What an operation turned out to do.
+struct Effects {
+  std::vector<engine::Footprint> footprints;
+  bool synchronises = false;  // as in engine::LaunchResult
+};
+
+}  // namespace drylaunch::runtime

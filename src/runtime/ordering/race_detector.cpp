@@ -1,0 +1,169 @@
+#include "runtime/ordering/race_detector.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace drylaunch::runtime::ordering {
+namespace {
+
+using engine::Use;
+using Kind = Operation::Kind;
+
+bool byHost(const Access& access) { return access.operation->kind == Kind::HostAccess; }
+
+bool polls(const Access& access) { return access.use == Use::Atomic && !access.writes; }
+
+bool setsFlagFromOutside(const Access& access) {
+  const Kind kind = access.operation->kind;
+  return kind == Kind::HostAccess || kind == Kind::Transfer || kind == Kind::StagedUpload;
+}
+
+engine::Footprint footprintOf(const HostTouch& touch) {
+  engine::Footprint footprint;
+  footprint.allocationId = touch.allocationId;
+  footprint.use = touch.writes ? Use::Write : Use::Read;
+  footprint.bytes.add(touch.bytes);
+  return footprint;
+}
+
+}  // namespace
+
+void RaceDetector::finished(const std::shared_ptr<const Operation>& operation, Effects effects) {
+  flushHostLog();
+  // A callback may have waited for any host thread, by means that are invisible here.
+  if (operation->kind == Kind::Callback) handshakes_.add(timelines_.host(), operation->step.stamp);
+
+  std::vector<Overlap> overlaps;
+  for (engine::Footprint& footprint : effects.footprints) {
+    std::ranges::move(history_.overlaps(operation, footprint, effects.synchronises),
+                      std::back_inserter(overlaps));
+    history_.add(operation, std::move(footprint), effects.synchronises);
+  }
+  judge(std::move(overlaps));
+
+  if (history_.size() >= nextPruning_) {
+    history_.forgetCoveredBy(surroundings_.beforeAllUnfinished(timelines_.host()));
+    nextPruning_ = kFirstPruning + (2 * history_.size());
+  }
+}
+
+std::shared_ptr<const Operation> RaceDetector::beginHostAccess(host::ProgramCounter counter) {
+  auto operation = std::make_shared<Operation>();
+  operation->kind = Kind::HostAccess;
+  operation->site = surroundings_.captureSite();
+  operation->counter = counter;
+  operation->step = timelines_.stepHost();
+  return operation;
+}
+
+bool RaceDetector::hostTouches(const HostTouch& touch, std::shared_ptr<const Operation> operation,
+                               bool workIsUnfinished) {
+  if (workIsUnfinished) {
+    Logged& logged = hostLog_[{touch.counter, touch.allocationId, touch.writes}];
+    if (logged.operation) {
+      logged.footprint.bytes.add(touch.bytes);
+    } else {
+      logged = {operation ? operation : beginHostAccess(touch.counter), footprintOf(touch)};
+    }
+    operation = logged.operation;
+  }
+  const Clock& known = operation ? operation->step.before : timelines_.host();
+  if (!history_.touches(touch.allocationId, touch.bytes, known, touch.writes)) {
+    return workIsUnfinished;
+  }
+  if (racingHostCode_.contains({touch.counter, touch.allocationId})) return true;
+
+  if (!operation) operation = beginHostAccess(touch.counter);
+  judge(history_.overlaps(operation, footprintOf(touch), false));
+  // What handshakes have ordered need not take this slow path again.
+  timelines_.hostLearns(handshakes_.extend(timelines_.host()));
+  return workIsUnfinished || racingHostCode_.contains({touch.counter, touch.allocationId});
+}
+
+bool RaceDetector::isQuiet(const HostTouch& touch) const {
+  return !history_.touches(touch.allocationId, touch.bytes, timelines_.host(), touch.writes);
+}
+
+void RaceDetector::flushHostLog() {
+  if (hostLog_.empty()) return;
+  std::vector<Logged> log;
+  log.reserve(hostLog_.size());
+  for (auto& [key, logged] : hostLog_) log.push_back(std::move(logged));
+  hostLog_.clear();
+  std::ranges::sort(log, {},
+                    [](const Logged& logged) { return logged.operation->step.stamp.tick; });
+  for (Logged& logged : log) {
+    history_.add(std::move(logged.operation), std::move(logged.footprint), false);
+  }
+}
+
+bool RaceDetector::hostFollows(Stamp stamp) const {
+  return timelines_.host().covers(stamp) || handshakes_.extend(timelines_.host()).covers(stamp);
+}
+
+void RaceDetector::judge(std::vector<Overlap> overlaps) {
+  const auto conflicts = std::ranges::stable_partition(
+      overlaps, [&](const Overlap& overlap) { return isHandshake(overlap); });
+  for (auto overlap = overlaps.begin(); overlap != conflicts.begin(); ++overlap) {
+    shakeHands(*overlap->earlier.operation, *overlap->later.operation);
+  }
+  for (Overlap& overlap : conflicts) {
+    if (overlap.earlier.use == Use::Atomic && overlap.later.use == Use::Atomic) continue;
+    const Operation& earlier = *overlap.earlier.operation;
+    const Operation& later = *overlap.later.operation;
+    const SitePair sites =
+        std::minmax<const void*>(earlier.site.stack().data(), later.site.stack().data());
+    if (reported_.contains(sites)) {
+      if (byHost(overlap.later)) racingHostCode_.emplace(later.counter, overlap.allocationId);
+    } else if (!suspects_.contains(sites) && !handshakes_.order(earlier.step, later.step)) {
+      suspects_.emplace(sites, Suspect{std::move(overlap), surroundings_.running()});
+    }
+  }
+  settleSuspects();
+}
+
+bool RaceDetector::isAtomic(const Access& access) const {
+  return byHost(access) ? surroundings_.looksAtomic(access.operation->counter)
+                        : access.use == Use::Atomic;
+}
+
+bool RaceDetector::isHandshake(const Overlap& overlap) const {
+  const Access& one = overlap.earlier;
+  const Access& other = overlap.later;
+  if (one.use != Use::Atomic && other.use != Use::Atomic) return false;
+  if ((polls(one) && setsFlagFromOutside(other)) || (polls(other) && setsFlagFromOutside(one))) {
+    return true;
+  }
+  if (!isAtomic(one) || !isAtomic(other)) return false;
+  return byHost(one) || byHost(other) || polls(one) || polls(other) || one.synchronises ||
+         other.synchronises;
+}
+
+void RaceDetector::shakeHands(const Operation& one, const Operation& other) {
+  for (const auto& [from, to] : {std::pair(&one, &other), std::pair(&other, &one)}) {
+    // A logged access stands for many, the last of which may have been a moment ago.
+    handshakes_.add(from->kind == Kind::HostAccess ? timelines_.host() : from->step.through(),
+                    to->step.stamp);
+    if (to->kind == Kind::HostAccess) timelines_.hostLearns(from->step.through());
+  }
+}
+
+void RaceDetector::settleSuspects() {
+  for (auto entry = suspects_.begin(); entry != suspects_.end();) {
+    const auto& [overlap, waitsFor] = entry->second;
+    if (!surroundings_.finished(waitsFor)) {
+      ++entry;
+      continue;
+    }
+    if (!handshakes_.order(overlap.earlier.operation->step, overlap.later.operation->step)) {
+      reported_.insert(entry->first);
+      if (byHost(overlap.later)) {
+        racingHostCode_.emplace(overlap.later.operation->counter, overlap.allocationId);
+      }
+      surroundings_.report(overlap);
+    }
+    entry = suspects_.erase(entry);
+  }
+}
+
+}  // namespace drylaunch::runtime::ordering

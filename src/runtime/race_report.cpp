@@ -1,0 +1,191 @@
+#include "runtime/race_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "findings/wording.hpp"
+#include "runtime/describe.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+using ordering::Access;
+using Kind = Operation::Kind;
+using StreamKind = StreamIdentity::Kind;
+
+// The memory that is raced on.
+struct Subject {
+  std::string name;   // "`echo`"
+  std::string bytes;  // "element 3 (bytes 12..16)"
+};
+
+std::string actor(const Operation& operation) {
+  if (operation.kind == Kind::HostAccess) return "the host";
+  if (operation.kernel) return fmt::format("kernel `{}`", operation.kernel->name);
+  return fmt::format("`{}`", operation.function);
+}
+
+const char* verb(const Access& access) {
+  if (access.operation->kind == Kind::Free) return "frees";
+  if (access.operation->kind == Kind::Allocate) return "allocates";
+  if (!access.writes) return "reads";
+  return access.use == engine::Use::Atomic ? "updates" : "writes";
+}
+
+const char* participle(const Access& access) {
+  if (!access.writes) return "reading";
+  return access.use == engine::Use::Atomic ? "updating" : "writing";
+}
+
+Location placeOf(const Access& access) {
+  const Operation& operation = *access.operation;
+  const Location inKernel =
+      operation.kernel ? engine::locate(*operation.kernel, access.site) : Location{};
+  return isLibraryFile(inKernel.file) ? operation.site.location() : inKernel;
+}
+
+// The stream as an argument in a suggested call.
+std::string streamExpression(const StreamIdentity& stream) {
+  if (stream.kind == StreamKind::Legacy) return "0";
+  if (stream.kind == StreamKind::PerThread) return "cudaStreamPerThread";
+  return variableIn(stream.createdAt.argumentText(stream.creator, 0));
+}
+
+std::string streamPhrase(const StreamIdentity& stream) {
+  if (stream.kind == StreamKind::Legacy) return "the default stream";
+  if (stream.kind == StreamKind::PerThread) return "a thread's own default stream";
+  const char* noun = stream.kind == StreamKind::NonBlocking ? "non-blocking stream" : "stream";
+  const std::string name = streamExpression(stream);
+  return name.empty() ? fmt::format("a {}", noun) : fmt::format("{} `{}`", noun, name);
+}
+
+void noteLaunch(Finding& finding, const Operation& operation) {
+  if (!operation.kernel) return;
+  finding.related.push_back({fmt::format("`{}` is launched here, in {}", operation.kernel->name,
+                                         streamPhrase(operation.stream)),
+                             operation.site.location()});
+}
+
+// Shows `shown` as the finding's own line and `other` beneath it.
+Finding showBoth(const Access& shown, const Access& other, const Subject& subject) {
+  const auto where = [](const Operation& operation) {
+    return operation.kernel || operation.kind == Kind::HostAccess
+               ? std::string()
+               : ", in " + streamPhrase(operation.stream);
+  };
+  const bool wholeOfOther =
+      other.operation->kind == Kind::Allocate || other.operation->kind == Kind::Free;
+  Finding finding;
+  finding.location = placeOf(shown);
+  finding.label = fmt::format("{} {}{}", verb(shown), subject.bytes, where(*shown.operation));
+  if (!shown.operation->kernel) finding.callChain = shown.operation->site.chain();
+  finding.related.push_back(
+      {fmt::format("{} {} {} here{}", actor(*other.operation), verb(other),
+                   wholeOfOther ? subject.name : "the same bytes", where(*other.operation)),
+       placeOf(other)});
+  noteLaunch(finding, *other.operation);
+  noteLaunch(finding, *shown.operation);
+  return finding;
+}
+
+Finding hostRace(const Access& host, const Access& device, const Subject& subject) {
+  const Operation& work = *device.operation;
+  Finding finding = showBoth(host, device, subject);
+  finding.rule = "race/host-and-device";
+  finding.message = fmt::format("the host {} {} while {} may still be {} it", verb(host),
+                                subject.name, actor(work), participle(device));
+  finding.details.push_back(
+      fmt::format("{} returns before its work is done, and nothing waits for it",
+                  work.kernel ? "a launch" : actor(work)));
+  const std::string stream = streamExpression(work.stream);
+  finding.help.push_back(fmt::format("call `{}` before {}",
+                                     work.stream.kind == StreamKind::Legacy || stream.empty()
+                                         ? "cudaDeviceSynchronize()"
+                                         : fmt::format("cudaStreamSynchronize({})", stream),
+                                     linePhrase(finding.location, finding.location)));
+  // One missing wait is one bug, however many lines go on to touch the memory.
+  finding.key = finding.rule + ' ' + keyOf(work.site.location());
+  return finding;
+}
+
+std::string howToOrder(const Operation& first, const Operation& second, const Location& shownAt) {
+  std::string from = streamExpression(first.stream);
+  std::string to = streamExpression(second.stream);
+  if (from.empty() || to.empty() || from == to) {
+    from = "firstStream";
+    to = "secondStream";
+  }
+  return fmt::format(
+      "make the second stream wait on an event: `cudaEventRecord(done, {})` after {}, and "
+      "`cudaStreamWaitEvent({}, done)` before {}; or put both in one stream",
+      from, linePhrase(first.site.location(), shownAt), to,
+      linePhrase(second.site.location(), shownAt));
+}
+
+Finding streamRace(const Access& first, const Access& second, const Subject& subject) {
+  const Operation& earlier = *first.operation;
+  const Operation& later = *second.operation;
+  Finding finding = showBoth(second, first, subject);
+  finding.rule = "race/between-streams";
+  const std::string opening = fmt::format("{} {} {}", actor(later), verb(second), subject.name);
+  if (earlier.kind == Kind::Allocate) {
+    finding.message = fmt::format("{}, which {} in another stream may not have allocated yet",
+                                  opening, actor(earlier));
+  } else if (earlier.kind == Kind::Free) {
+    finding.message = fmt::format("{}, which {} in another stream may have freed already", opening,
+                                  actor(earlier));
+  } else {
+    finding.message = fmt::format("{} while {} in another stream may still be {} it", opening,
+                                  actor(earlier), participle(first));
+  }
+
+  const auto [lesser, greater] = std::minmax(earlier.stream.kind, later.stream.kind);
+  if (lesser == StreamKind::Legacy && greater == StreamKind::NonBlocking) {
+    finding.details.emplace_back(
+        "a non-blocking stream and the default stream do not wait for each other");
+  }
+  if (earlier.kind == Kind::StagedUpload) {
+    finding.severity = Severity::Note;
+    finding.details.push_back(fmt::format(
+        "from pageable memory, {} may return just before its last bytes arrive", actor(earlier)));
+  }
+  finding.help.push_back(earlier.kind == Kind::Free
+                             ? "free it after its last use, in a stream that waits for that use"
+                             : howToOrder(earlier, later, finding.location));
+  const std::string one = keyOf(earlier.site.location());
+  const std::string other = keyOf(later.site.location());
+  finding.key = fmt::format("{} {} {} {}", finding.rule, nameOf(finding.severity),
+                            std::min(one, other), std::max(one, other));
+  return finding;
+}
+
+}  // namespace
+
+Finding describeRace(const ordering::Overlap& race, const memory::Allocation* allocation) {
+  const memory::Description description =
+      allocation != nullptr ? allocation->provenance->describe() : memory::Description{};
+  const Subject subject{
+      .name = allocation != nullptr ? memory::phrase(*allocation, description) : "memory",
+      .bytes = bytesPhrase(race.bytes, description.elementSize)};
+
+  const auto* first = &race.earlier;
+  const auto* second = &race.later;
+  // The host's access always comes after the work was issued.
+  if (first->operation->kind == Kind::HostAccess ||
+      (second->operation->kind != Kind::HostAccess &&
+       first->operation->sequence > second->operation->sequence)) {
+    std::swap(first, second);
+  }
+  Finding finding = second->operation->kind == Kind::HostAccess
+                        ? hostRace(*second, *first, subject)
+                        : streamRace(*first, *second, subject);
+  if (allocation != nullptr && first->operation->kind != Kind::Allocate) {
+    finding.related.push_back(allocationNote(*allocation, description));
+  }
+  return finding;
+}
+
+}  // namespace drylaunch::runtime

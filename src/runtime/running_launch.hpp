@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "engine/launch.hpp"
+#include "runtime/work_queue.hpp"
+
+namespace drylaunch::runtime {
+
+// Executes a launch when its turn in the stream has come.
+[[nodiscard]] Effects runLaunch(const engine::Launch& launch, WorkQueue::Task& task);
+
+// Excuses every allocation that the arguments lead to, for a launch that did not make its stores.
+void excuseReachable(std::span<const std::byte> arguments);
+
+}  // namespace drylaunch::runtime

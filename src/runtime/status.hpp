@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+namespace drylaunch::runtime {
+
+// How a call ended. Each door maps these to its own codes.
+enum class Status : std::uint8_t {
+  Success,
+  InvalidValue,
+  InvalidPitch,
+  InvalidSymbol,
+  InvalidDirection,
+  InvalidFunction,
+  InvalidDevice,
+  InvalidHandle,
+  OutOfMemory,
+  AlreadyRegistered,
+  NotRegistered,
+  PeerAccessUnsupported,
+  PeerAccessNotEnabled,
+  CooperativeLaunchTooLarge,
+  MissingConfiguration,
+  NoKernelImage,
+  InvalidPtx,
+  NotInitialised,
+  NotPermitted,
+  NotSupported,
+  Internal,
+  // These stick until the device is reset.
+  AssertFailed,
+  LaunchFailed,
+  IllegalAddress,
+  Timeout,
+};
+
+// Ends a call early, after any finding has been reported. The door catches it.
+struct Refusal {
+  Status status;
+};
+
+}  // namespace drylaunch::runtime

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+#include "runtime/handle_table.hpp"
+#include "runtime/streams.hpp"
+#include "runtime/work_queue.hpp"
+
+namespace drylaunch::runtime {
+
+// Owns a lane of the queue. Its work goes on after it is destroyed.
+class Stream {
+ public:
+  Stream(WorkQueue& queue, StreamIdentity identity, int priority);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  [[nodiscard]] ordering::Lane lane() const { return lane_; }
+  [[nodiscard]] const StreamProperties& properties() const { return properties_; }
+
+  std::shared_ptr<const Operation> submit(
+      const Call& call, Operation::Kind kind, Scheduler::Work work,
+      std::shared_ptr<const engine::Kernel> kernel = nullptr) const;
+
+ private:
+  WorkQueue& queue_;
+  StreamIdentity identity_;
+  StreamProperties properties_;
+  ordering::Lane lane_;
+};
+
+struct Event {
+  struct Recording {
+    std::shared_ptr<const Operation> operation;  // null if the event was never recorded
+    std::shared_ptr<Scheduler::Time> time;       // set once the operation has finished
+
+    [[nodiscard]] ordering::Clock clock() const {
+      return operation ? operation->step.through() : ordering::Clock();
+    }
+  };
+
+  bool timed = true;
+  std::mutex mutex;
+  Recording latest;
+};
+
+class StreamTable {
+ public:
+  explicit StreamTable(WorkQueue& queue);
+
+  [[nodiscard]] std::shared_ptr<const Stream> get(const Call& call, StreamHandle handle);
+  void destroyAll(host::CallSite site);
+
+  HandleTable<Stream> created{"stream", "cudaStreamCreate"};
+  HandleTable<Event> events{"event", "cudaEventCreate"};
+
+ private:
+  WorkQueue& queue_;
+  std::shared_ptr<const Stream> legacy_;
+  // Not thread_local, which the main thread would lose before its static destructors have run.
+  pthread_key_t perThread_{};
+};
+
+}  // namespace drylaunch::runtime

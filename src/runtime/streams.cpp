@@ -1,0 +1,157 @@
+#include "runtime/streams.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "findings/channel.hpp"
+#include "runtime/context.hpp"
+#include "runtime/describe.hpp"
+#include "runtime/device.hpp"
+
+namespace drylaunch::runtime {
+namespace {
+
+std::shared_ptr<const Stream> usable(const Call& call, StreamHandle stream) {
+  call.requireUsableDevice();
+  return context().streams.get(call, stream);
+}
+
+std::shared_ptr<Event> usable(const Call& call, EventHandle event) {
+  call.requireUsableDevice();
+  return context().streams.events.get(call, static_cast<Handle>(event));
+}
+
+Event::Recording latestOf(Event& event) {
+  const std::scoped_lock lock(event.mutex);
+  return event.latest;
+}
+
+Event::Recording timedRecording(const Call& call, EventHandle handle, unsigned argument) {
+  const std::shared_ptr<Event> event = usable(call, handle);
+  Event::Recording recording = latestOf(*event);
+  if (event->timed && recording.operation) return recording;
+  Finding finding =
+      call.finding("api/invalid-handle",
+                   fmt::format("`{}` cannot time {}, which {}", call.function(),
+                               call.argument(argument, "an event"),
+                               event->timed ? "was never recorded" : "was created without timing"));
+  finding.help.emplace_back(event->timed ? "record it with `cudaEventRecord` first"
+                                         : "create it without `cudaEventDisableTiming`");
+  call.refuse(Status::InvalidHandle, std::move(finding));
+}
+
+void reportUnawaited(const Call& call, const Operation& recording, unsigned argument) {
+  const std::string event = call.argumentText(argument);
+  Finding finding = call.finding(
+      "api/event-not-ready", fmt::format("`{}` reads the time of {}, which nothing has waited for",
+                                         call.function(), call.argument(argument, "an event")));
+  finding.label = "fails with cudaErrorNotReady whenever the device is still busy";
+  finding.related.push_back({"the event is only queued here", recording.site.location()});
+  finding.help.push_back(fmt::format("call `cudaEventSynchronize({})` before {}",
+                                     event.empty() ? "event" : event,
+                                     linePhrase(finding.location, finding.location)));
+  Channel::instance().report(std::move(finding));
+}
+
+}  // namespace
+
+StreamHandle createStream(const Call& call, bool blocking, int priority) {
+  call.requireUsableDevice();
+  const StreamIdentity identity{
+      .kind = blocking ? StreamIdentity::Kind::Blocking : StreamIdentity::Kind::NonBlocking,
+      .creator = call.function(),
+      .createdAt = call.site()};
+  auto stream = std::make_shared<Stream>(context().queue, identity,
+                                         std::clamp(priority, device::kGreatestStreamPriority, 0));
+  return StreamHandle{context().streams.created.add(std::move(stream), call.site())};
+}
+
+void destroyStream(const Call& call, StreamHandle stream) {
+  call.requireUsableDevice();
+  if (stream == StreamHandle::Legacy || stream == StreamHandle::PerThread) {
+    call.refuse(Status::InvalidHandle, "a default stream cannot be destroyed");
+  }
+  context().streams.created.destroy(call, static_cast<Handle>(stream));
+}
+
+StreamProperties streamProperties(const Call& call, StreamHandle stream) {
+  return usable(call, stream)->properties();
+}
+
+void synchroniseStream(const Call& call, StreamHandle stream) {
+  context().wait(context().queue.pending(usable(call, stream)->lane()));
+}
+
+bool queryStream(const Call& call, StreamHandle stream) {
+  return context().query(context().queue.pending(usable(call, stream)->lane()));
+}
+
+void addCallback(const Call& call, StreamHandle stream, std::function<void(Status)> callback) {
+  usable(call, stream)
+      ->submit(call, Operation::Kind::Callback,
+               [callback = std::move(callback)](WorkQueue::Task& task) {
+                 context().output.flush();
+                 context().queue.runCallback(task, [&] { callback(context().health()); });
+                 return Effects{};
+               });
+}
+
+void addMarker(const Call& call, StreamHandle stream) {
+  usable(call, stream)->submit(call, Operation::Kind::Marker, [](WorkQueue::Task&) {
+    return Effects{};
+  });
+}
+
+EventHandle createEvent(const Call& call, bool timed) {
+  call.requireUsableDevice();
+  auto event = std::make_shared<Event>();
+  event->timed = timed;
+  return EventHandle{context().streams.events.add(std::move(event), call.site())};
+}
+
+void destroyEvent(const Call& call, EventHandle event) {
+  call.requireUsableDevice();
+  context().streams.events.destroy(call, static_cast<Handle>(event));
+}
+
+void recordEvent(const Call& call, EventHandle event, StreamHandle stream) {
+  const std::shared_ptr<Event> recorded = usable(call, event);
+  const auto time = std::make_shared<Scheduler::Time>();
+  auto operation =
+      usable(call, stream)->submit(call, Operation::Kind::Marker, [time](WorkQueue::Task&) {
+        *time = std::chrono::steady_clock::now();
+        return Effects{};
+      });
+  const std::scoped_lock lock(recorded->mutex);
+  recorded->latest = {std::move(operation), time};
+}
+
+void waitForEvent(const Call& call, StreamHandle stream, EventHandle event) {
+  const ordering::Lane lane = usable(call, stream)->lane();
+  context().queue.makeWait(lane, latestOf(*usable(call, event)).clock());
+}
+
+void synchroniseEvent(const Call& call, EventHandle event) {
+  context().wait(latestOf(*usable(call, event)).clock());
+}
+
+bool queryEvent(const Call& call, EventHandle event) {
+  return context().query(latestOf(*usable(call, event)).clock());
+}
+
+std::optional<float> millisecondsBetween(const Call& call, EventHandle start, EventHandle end) {
+  const Event::Recording first = timedRecording(call, start, 1);
+  const Event::Recording last = timedRecording(call, end, 2);
+  WorkQueue& queue = context().queue;
+  if (!queue.hostFollows(last.operation->step.stamp)) {
+    reportUnawaited(call, *last.operation, 2);
+  } else if (!queue.hostFollows(first.operation->step.stamp)) {
+    reportUnawaited(call, *first.operation, 1);
+  }
+  if (!queue.hasFinished(first.clock()) || !queue.hasFinished(last.clock())) return std::nullopt;
+  return std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
+}
+
+}  // namespace drylaunch::runtime

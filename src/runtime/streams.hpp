@@ -1,0 +1,41 @@
+// Streams, events and callbacks.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "runtime/call.hpp"
+
+namespace drylaunch::runtime {
+
+enum class StreamHandle : std::uintptr_t { Legacy = 1, PerThread = 2 };
+enum class EventHandle : std::uintptr_t {};
+
+struct StreamProperties {
+  bool blocking = true;
+  int priority = 0;
+  std::uint64_t id = 0;
+};
+
+[[nodiscard]] StreamHandle createStream(const Call& call, bool blocking, int priority);
+void destroyStream(const Call& call, StreamHandle stream);
+[[nodiscard]] StreamProperties streamProperties(const Call& call, StreamHandle stream);
+void synchroniseStream(const Call& call, StreamHandle stream);
+[[nodiscard]] bool queryStream(const Call& call, StreamHandle stream);
+// The callback is told how the work before it ended.
+void addCallback(const Call& call, StreamHandle stream, std::function<void(Status)> callback);
+// Work that takes its turn in a stream and has no effect here, such as a prefetch.
+void addMarker(const Call& call, StreamHandle stream);
+
+[[nodiscard]] EventHandle createEvent(const Call& call, bool timed);
+void destroyEvent(const Call& call, EventHandle event);
+void recordEvent(const Call& call, EventHandle event, StreamHandle stream);
+void waitForEvent(const Call& call, StreamHandle stream, EventHandle event);
+void synchroniseEvent(const Call& call, EventHandle event);
+[[nodiscard]] bool queryEvent(const Call& call, EventHandle event);
+// Nothing if either is unfinished. The events are arguments 1 and 2.
+[[nodiscard]] std::optional<float> millisecondsBetween(const Call& call, EventHandle start,
+                                                       EventHandle end);
+
+}  // namespace drylaunch::runtime
