@@ -45,6 +45,23 @@ void append(std::vector<Finding>& findings, const std::vector<Finding>& more) {
 
 std::string folderOf(const std::string& file) { return fs::absolute(file).parent_path(); }
 
+// nvcc warns of a host call in a __host__ __device__ function even if only the host uses it. Where
+// a kernel does, the call has become one through a null pointer.
+void confirmHostCalls(std::vector<Finding>& findings, const std::vector<Location>& indirectCalls) {
+  for (Finding& finding : findings) {
+    const auto isHere = [&](const Location& call) {
+      std::error_code error;
+      return call.line == finding.location.line &&
+             fs::equivalent(call.file, finding.location.file, error);
+    };
+    if (finding.rule == "build/host-function-on-device" &&
+        std::ranges::any_of(indirectCalls, isHere)) {
+      finding.severity = Severity::Warning;
+      finding.label = "a kernel reaches this, and would call a null pointer";
+    }
+  }
+}
+
 // These are no fault in the user's code.
 void refuseIfMachineIsAtFault(const std::string& log) {
   for (const std::string& line : split(log, "\n")) {
@@ -118,6 +135,7 @@ class Builder {
     if (!hasError(result.findings)) {
       const DeviceLink device = checkDeviceLink(std::move(ptx), options_.relocatable, sources_);
       needsRelocation |= device.needsRelocation;
+      confirmHostCalls(result.findings, device.indirectCalls);
       append(result.findings, device.findings);
     }
     if (needsRelocation && !options_.relocatable) {

@@ -41,7 +41,10 @@ std::vector<std::string> fieldsOf(std::string_view text) {
   while (!text.empty()) {
     std::size_t size = 0;
     const auto [colon, error] = std::from_chars(text.begin(), text.end(), size);
-    if (error != std::errc() || size >= static_cast<std::size_t>(text.end() - colon)) return {};
+    if (error != std::errc() || size >= static_cast<std::size_t>(text.end() - colon) ||
+        *colon != ':') {
+      return {};
+    }
     fields.emplace_back(colon + 1, size);
     text = {colon + 1 + size, text.end()};
   }

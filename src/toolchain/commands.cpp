@@ -155,7 +155,7 @@ Command compileCommand(const Compilers& compilers, const BuildOptions& options,
 Command deviceLinkCommand(const Compilers& compilers, const Words& objects,
                           const UnitFiles& files) {
   Words words = nvccWords(compilers);
-  append(words, {"-dlink", "-cudadevrt", "none", "-cudart", "none", "-o", files.object()});
+  append(words, {"-dlink", "-cudadevrt", "none", "-o", files.object()});
   append(words, objects);
   return inFolder(std::move(words), files);
 }

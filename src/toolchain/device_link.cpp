@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -48,6 +49,18 @@ Location placeOf(const ptx::Module& module, const ptx::Body& body, std::uint32_t
     if (!isLibraryFile(file)) return {std::move(file), position.line, position.column};
   }
   return {};
+}
+
+// nvcc's front end only warns of these.
+Finding voteWithoutMask(Location place) {
+  Finding finding;
+  finding.rule = "build/removed-api";
+  finding.message = "`__ballot`, `__any` and `__all` do not exist on any GPU that CUDA 13 serves";
+  finding.location = std::move(place);
+  finding.help = {
+      "add `_sync` to the name, and pass first the mask of the lanes that take part, such as "
+      "0xffffffff"};
+  return finding;
 }
 
 template <typename Visit>
@@ -114,7 +127,7 @@ class Checker {
 
   // Empty if no file defines it.
   std::optional<Symbol> resolve(const ptx::Module& module, std::string_view name,
-                                const Location& use) {
+                                const std::function<Location()>& use) {
     const auto declared = local_.find({&module, name});
     if (declared == local_.end()) return std::nullopt;
     if (declared->second.isDefined()) return declared->second;
@@ -123,7 +136,7 @@ class Checker {
       return elsewhere->second;
     }
     if (!isProvidedByDriver(name) && undefined_.insert(name).second) {
-      result_.findings.push_back(undefinedReference(demangled(name), use, sources_));
+      result_.findings.push_back(undefinedReference(demangled(name), use(), sources_));
     }
     return std::nullopt;
   }
@@ -138,8 +151,15 @@ class Checker {
       if (variable.space == ptx::Space::Shared) uses.insert({user.module, nullptr, &variable});
     }
     for (const ptx::Instruction& instruction : body.instructions) {
+      const auto use = [&] { return placeOf(*user.module, body, instruction.position); };
+      if (instruction.opcode == ptx::Opcode::Call &&
+          instruction.operands[1].kind == ptx::Operand::Kind::Register) {
+        result_.indirectCalls.push_back(use());
+      }
+      if (instruction.opcode == ptx::Opcode::Vote && !instruction.has(ptx::Modifier::Sync)) {
+        result_.findings.push_back(voteWithoutMask(use()));
+      }
       forEachSymbol(instruction.operands, [&](std::string_view name) {
-        const Location use = placeOf(*user.module, body, instruction.position);
         if (const auto symbol = resolve(*user.module, name, use)) uses.insert(*symbol);
       });
     }

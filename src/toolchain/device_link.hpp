@@ -12,7 +12,8 @@ namespace drylaunch::toolchain {
 
 struct DeviceLink {
   std::vector<Finding> findings;
-  bool needsRelocation = false;  // one file uses another's device code
+  bool needsRelocation = false;         // one file uses another's device code
+  std::vector<Location> indirectCalls;  // those that a kernel can reach
 };
 
 // `ptx` has the text of each .cu file.

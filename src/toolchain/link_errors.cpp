@@ -183,7 +183,8 @@ LinkErrors linkErrors(std::string_view log, SourceIndex& sources) {
       if (!seen.insert(missing->symbol).second) continue;
       const Location use = placeIn(missing->before);
       const Vendor* vendor = vendorOf(missing->symbol);
-      if (vendor == nullptr || !sources.declarationsOf(missing->symbol).empty()) {
+      if (vendor == nullptr ||
+          (!vendor->isClosed && !sources.declarationsOf(missing->symbol).empty())) {
         errors.findings.push_back(undefinedReference(missing->symbol, use, sources));
         continue;
       }

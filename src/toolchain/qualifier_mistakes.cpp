@@ -110,6 +110,10 @@ void explainHostCallOnDevice(const Clue& clue, Finding& finding) {
   const std::vector<Declaration> declarations =
       isStandard ? std::vector<Declaration>() : clue.sources.declarationsOf(callee);
   finding.rule = "build/host-function-on-device";
+  // This stage of nvcc names only the line.
+  if (clue.nameAtCaret.empty() && finding.location.line == clue.diagnostic.location.line) {
+    finding.location = clue.sources.locate(finding.location.file, finding.location.line, callee);
+  }
   finding.message = fmt::format("{} `{}` calls `{}`, which exists only on the host",
                                 clue.says("from a __global__") ? "kernel" : "device function",
                                 caller, callee.empty() ? clue.quoted[0] : callee);
@@ -187,6 +191,8 @@ bool recogniseQualifierMistake(const Clue& clue, Finding& finding) {
       (clue.says("cannot be directly read") || clue.says("cannot be directly written") ||
        clue.says("undefined in device code"))) {
     explainVariable(clue, finding);
+  } else if (namesTwo && clue.diagnostic.code == "20011") {
+    explainHostCallOnDevice(clue, finding);
   } else if (!clue.diagnostic.isError) {
     return false;
   } else if (isWriteToConstant(clue)) {

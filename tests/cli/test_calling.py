@@ -1,0 +1,114 @@
+"""Right and wrong ways to call drylaunch."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from harness import tool
+
+EMPTY_MAIN = "int main(void) { return 0; }"
+
+
+def drylaunch(*words):
+    return subprocess.run([tool.DRYLAUNCH, *words], capture_output=True, text=True)
+
+
+def test_version_and_help():
+    assert drylaunch("--version").stdout.startswith("drylaunch 0.")
+    assert "explain" in drylaunch("--help").stdout
+    assert "--timeout SECONDS" in drylaunch("run", "--help").stdout
+
+
+@pytest.mark.parametrize("words", [[], ["walk"], ["main.cu"], ["--fast"], ["explain", "no/such"]])
+def test_wrong_command(words):
+    done = drylaunch(*words)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("drylaunch: ")
+
+
+def test_explain():
+    for name in ("build/missing-header", "missing-header", "error[build/missing-header]:"):
+        assert drylaunch("explain", name).stdout.startswith("# build/missing-header\n")
+    assert "build/link-error\n    The program compiles" in drylaunch("explain").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ([], "nothing to run"),
+        (["absent.cu"], "cannot read absent.cu: No such file"),
+        (["absent"], "no such file or program"),
+        (["."], "is a folder"),
+        (["main.c", "5"], "arguments go after `--`"),
+        (["main.c", "--frobnicate"], "unknown option --frobnicate"),
+        (["main.c", "-I"], "-I needs a value"),
+        (["main.c", "--timeout"], "--timeout needs a value"),
+        (["main.c", "--timeout", "nan"], "not a positive number"),
+        (["main.c", "--timeout=0"], "not a positive number"),
+        (["main.c", "--jobs", "0"], "from 1 to"),
+        (["main.c", "--seed", "-1"], "whole number"),
+        (["main.c", "--kernel", "("], "not a regular expression"),
+        (["main.c", "--report", "out.html"], "only .json"),
+        (["main.c", "--report", "absent/out.json"], "cannot write absent/out.json"),
+        (["main.c", "-fno-such-flag"], "-fno-such-flag"),
+        (["-DN=1", "true"], "compiler options need source files"),
+    ],
+)
+def test_wrong_call(project, words, complaint):
+    project.write("main.c", EMPTY_MAIN)
+    run = project.run(*words)
+    assert (run.status, run.report["complete"]) == (2, False)
+    assert complaint in run.stderr
+    assert [path.name for path in project.folder.iterdir()] == ["main.c"]
+
+
+@pytest.mark.parametrize("name", ["main.f90", "main.py"])
+def test_other_languages_are_not_passed_silently(project, name):
+    project.write(name, "")
+    run = project.run(name)
+    assert run.status == 3
+    assert "is not supported yet" in run.stderr
+
+
+def test_an_older_nvcc_gives_way_to_the_wheels(project):
+    project.write("main.c", EMPTY_MAIN)
+    answer = "#!/bin/sh\necho 'Cuda compilation tools, release {}, V0'"
+    old = project.write("old/nvcc", answer.format("12.4"), executable=True)
+    variables = {
+        "PATH": f"{old.parent}:/usr/bin:/bin",
+        "XDG_DATA_HOME": project.folder,
+        "DRYLAUNCH_NVCC": "",
+    }
+    run = project.run("main.c", **variables)
+    assert run.status == 2
+    assert "is CUDA 12.4" in run.stderr
+    assert f"pip install --target '{project.folder}/drylaunch/cuda'" in run.stderr
+
+    project.write("drylaunch/cuda/nvidia/cu13/bin/nvcc", answer.format("13.0"), executable=True)
+    assert project.run("main.c", **variables).status == 0
+
+
+def test_missing_compilers(project):
+    project.write("main.c", EMPTY_MAIN)
+    assert project.run("main.c", DRYLAUNCH_NVCC="/absent/nvcc").status == 2
+    run = project.run("main.c", "-ccbin", "/absent/g++")
+    assert run.status == 2
+    assert "apt-get install g++" in run.stderr
+
+
+def test_a_copy_of_the_build_works_anywhere(project):
+    build = tool.DRYLAUNCH.parents[1]
+    shutil.copytree(build / "lib", project.folder / "moved here/lib", symlinks=True)
+    shutil.copytree(build / "bin", project.folder / "moved here/bin")
+    project.write("main.c", EMPTY_MAIN)
+    command = ["moved here/bin/drylaunch", "run", "main.c"]
+    assert subprocess.run(command, **project.options_for_popen()).returncode == 0
+
+
+def test_the_demo(project):
+    examples = tool.ROOT / "examples"
+    assert project.run(examples / "table.cu").rules == ["memory/out-of-bounds"]
+    run = project.run(examples / "table_fixed.cu")
+    assert (run.status, run.stdout) == (0, "7 + 5 = 12\n")
+    assert run.stderr == "drylaunch: checked 1 launch, 144 threads: no errors\n"

@@ -1,0 +1,1 @@
+int seed(void) { int class = 7; return class; }

@@ -1,0 +1,1 @@
+int seed(void) { return 0; }

@@ -1,0 +1,103 @@
+#include "toolchain/cache.hpp"
+
+#include <gmock/gmock.h>
+
+namespace drylaunch::toolchain {
+namespace {
+
+using testing::ElementsAre;
+using testing::Optional;
+
+class CacheTest : public testing::Test {
+ protected:
+  CacheTest() {
+    fs::create_directory(root / "first");
+    writeFile(header, "1");
+  }
+  [[nodiscard]] Cache open(std::uintmax_t capacity = Cache::kDefaultCapacity) const {
+    return Cache(root / "cache", capacity);
+  }
+
+  ScratchFolder scratch{testing::TempDir()};
+  fs::path root = scratch.path();
+  fs::path header = root / "size.h";
+  Inputs inputs{{header}, {root / "first"}};
+};
+
+TEST_F(CacheTest, ReturnsWhatWasStored) {
+  const std::string binary(
+      "\0"
+      "3:\n",
+      4);
+  open().store("key", inputs, {binary, ""});
+  EXPECT_THAT(open().load("key"), Optional(ElementsAre(binary, "")));
+  EXPECT_FALSE(open().load("other key"));
+}
+
+TEST_F(CacheTest, NoticesAnEditThatKeepsSizeAndTime) {
+  open().store("key", inputs, {"object"});
+  const auto time = fs::last_write_time(header);
+  writeFile(header, "2");
+  fs::last_write_time(header, time);
+  EXPECT_FALSE(open().load("key"));
+}
+
+TEST_F(CacheTest, NoticesOnlyThoseNewFilesThatHideAnInput) {
+  open().store("key", inputs, {"object"});
+  writeFile(root / "first/output.txt", "");
+  EXPECT_TRUE(open().load("key"));
+  writeFile(root / "first/size.h", "2");
+  EXPECT_FALSE(open().load("key"));
+}
+
+TEST_F(CacheTest, ADamagedEntryIsAMiss) {
+  open().store("key", inputs, {"object"});
+  const fs::path entry = fs::directory_iterator(root / "cache")->path();
+  const std::string whole = readFile(entry).value();
+  for (std::size_t position = 0; position < whole.size(); ++position) {
+    writeFile(entry, whole.substr(0, position));
+    EXPECT_FALSE(open().load("key"));
+    writeFile(entry, std::string(whole).replace(position, 1, "?"));
+    EXPECT_FALSE(open().load("key"));
+  }
+}
+
+TEST_F(CacheTest, EvictsWhatWasUsedLongestAgo) {
+  const Cache cache = open(2500);
+  for (const char* key : {"a", "b", "c"}) cache.store(key, {}, {std::string(1000, 'x')});
+  for (const auto& entry : fs::directory_iterator(cache.folder())) {
+    fs::last_write_time(entry, fs::file_time_type::clock::now() - std::chrono::hours(1));
+  }
+  ASSERT_TRUE(cache.load("a") && cache.load("c"));
+  cache.trim();
+  EXPECT_TRUE(cache.load("a") && cache.load("c"));
+  EXPECT_FALSE(cache.load("b"));
+}
+
+TEST_F(CacheTest, RemovesAbandonedScratchFoldersOnly) {
+  const Cache cache = open();
+  const ScratchFolder inUse(cache.folder());
+  const fs::path abandoned = cache.folder() / "drylaunch-run-killed";
+  const fs::path foreign = cache.folder() / "photos";
+  for (const fs::path& folder : {inUse.path(), abandoned, foreign}) {
+    fs::create_directory(folder);
+    fs::last_write_time(folder, fs::file_time_type::clock::now() - std::chrono::hours(1));
+  }
+  cache.trim();
+  EXPECT_TRUE(fs::exists(inUse.path()) && fs::exists(foreign));
+  EXPECT_FALSE(fs::exists(abandoned));
+}
+
+TEST_F(CacheTest, DistrustsAFolderThatOthersCanWrite) {
+  open().store("key", inputs, {"object"});
+  fs::permissions(root / "cache", fs::perms::all);
+  EXPECT_FALSE(open().load("key"));
+}
+
+TEST(Prerequisites, AreUnescaped) {
+  EXPECT_THAT(prerequisitesIn("unit : my\\ file.cu \\\n    a$$b.h c\\#.h\n"),
+              ElementsAre("my file.cu", "a$b.h", "c#.h"));
+}
+
+}  // namespace
+}  // namespace drylaunch::toolchain
