@@ -1,6 +1,5 @@
 #include "ptx/instruction_parser.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "ptx/expression.hpp"
@@ -30,10 +29,6 @@ Operand operandOf(Constant value) {
 }
 
 }  // namespace
-
-bool Instruction::has(Modifier modifier) const {
-  return std::ranges::find(modifiers, modifier) != modifiers.end();
-}
 
 Operand InstructionParser::parseGuard() {
   const bool negated = lexer_.accept("!");

@@ -1,5 +1,6 @@
 #include "ptx/module.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -9,6 +10,10 @@
 #include "ptx/outline.hpp"
 
 namespace drylaunch::ptx {
+
+bool Instruction::has(Modifier modifier) const {
+  return std::ranges::find(modifiers, modifier) != modifiers.end();
+}
 
 struct Module::State {
   explicit State(std::string source) : text(std::move(source)), outline(parseOutline(text)) {}

@@ -35,7 +35,7 @@ bool Scopes::declareVariable(Variable variable) {
 }
 
 bool Scopes::declareLabel(std::string_view name, Label label) {
-  return scopes_[current_].labels.try_emplace(name, std::move(label)).second;
+  return scopes_[current_].labels.emplace(name, std::move(label)).second;
 }
 
 std::optional<Operand> Scopes::find(std::string_view name) {

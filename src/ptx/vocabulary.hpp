@@ -34,7 +34,8 @@ enum class Opcode : std::uint8_t {
   Vadd4, Vsub4, Vavrg4, Vabsdiff4, Vmin4, Vmax4, Vset4,
 };
 
-// Dotted words of a mnemonic other than types, the state space and the vector length.
+// Dotted words of a mnemonic other than types, the state space and the vector length. Those that
+// only texture, surface and matrix instructions take are Unknown.
 enum class Modifier : std::uint8_t {
   Unknown,
   Uni, To, Volatile, Weak, Relaxed, Acquire, Release, AcqRel, Sc, Mmio, Nc,

@@ -63,7 +63,7 @@ template <typename To, typename From>
 To toInteger(From a) {
   using Limits = std::numeric_limits<To>;
   constexpr auto kLowest = static_cast<From>(Limits::min());
-  constexpr From kTooHigh = static_cast<From>((Limits::max() / 2) + 1) * 2;
+  constexpr From kTooHigh = static_cast<From>(U64{1} << (Limits::digits - 1)) * 2;
   constexpr auto kForNan =
       static_cast<To>(kBits<From> == 64 || kBits<To> == 64 ? U64{1} << (kBits<To> - 1) : 0);
   const From notTooLow = a > kLowest ? a : kLowest;

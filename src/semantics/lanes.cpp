@@ -59,7 +59,7 @@ const Operation& withMeaning(const Operation& operation, Meaning meaning) {
 
 const Operation& withRounding(const Operation& operation, Rounding rounding) {
   if (rounding == Rounding::Nearest) {
-    return operation;
+    return intern(operation);
   }
   Operation rounded = operation;
   rounded.scalar = roundedScalar;

@@ -94,7 +94,9 @@ def random_row(letter: str) -> list[int]:
 def rows_of(letter: str) -> list[list[int]]:
     if letter in "xy":
         low = rows_of("h" if letter == "x" else "g")
-        return [[a | b << 16 for a, b in zip(low[i], low[i - 37], strict=True)] for i in range(ROWS)]
+        return [
+            [a | b << 16 for a, b in zip(low[i], low[i - 37], strict=True)] for i in range(ROWS)
+        ]
     edges = edge_values(letter)
     rows = [[a, b, *generator.choices(edges, k=2)] for a in edges for b in edges]
     rows += [[value, *random_row(letter)[1:]] for value in awkward_values(letter)]
