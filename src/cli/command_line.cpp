@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <regex>
+#include <tuple>
 
 #include "toolchain/system.hpp"
 
@@ -49,7 +50,7 @@ std::string checkPattern(const std::string& pattern) {
   if (pattern.size() > kLongestPattern)
     return fmt::format("longer than {} characters", kLongestPattern);
   try {
-    const std::regex compiled(pattern);
+    std::ignore = std::regex(pattern);
     return {};
   } catch (const std::regex_error&) {
     return fmt::format("`{}` is not a regular expression", pattern);

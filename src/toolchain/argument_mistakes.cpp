@@ -40,7 +40,8 @@ Call callAroundCaret(const Clue& clue) {
   code += SourceFile(diagnostic.excerpt).code().substr(0, diagnostic.caret);
   std::size_t argument = 1;
   int depth = 0;
-  for (std::size_t position = code.size(); position-- > 0 && code[position] != ';';) {
+  code.erase(0, code.rfind(';') + 1);
+  for (std::size_t position = code.size(); position-- > 0;) {
     if (code[position] == ')' || code[position] == '}') ++depth;
     if (code[position] == ',' && depth == 0) ++argument;
     if ((code[position] == '(' || code[position] == '{') && depth-- == 0) {

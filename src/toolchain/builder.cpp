@@ -45,36 +45,6 @@ void append(std::vector<Finding>& findings, const std::vector<Finding>& more) {
 
 std::string folderOf(const std::string& file) { return fs::absolute(file).parent_path(); }
 
-// nvcc warns of a host call in a __host__ __device__ function even if only the host uses it. Where
-// a kernel does, the call has become one through a null pointer.
-void confirmHostCalls(std::vector<Finding>& findings, const std::vector<Location>& indirectCalls) {
-  for (Finding& finding : findings) {
-    const auto isHere = [&](const Location& call) {
-      std::error_code error;
-      return call.line == finding.location.line &&
-             fs::equivalent(call.file, finding.location.file, error);
-    };
-    if (finding.rule == "build/host-function-on-device" &&
-        std::ranges::any_of(indirectCalls, isHere)) {
-      finding.severity = Severity::Warning;
-      finding.label = "a kernel reaches this, and would call a null pointer";
-    }
-  }
-}
-
-// These are no fault in the user's code.
-void refuseIfMachineIsAtFault(const std::string& log) {
-  for (const std::string& line : split(log, "\n")) {
-    for (const char* sign : {"No space left on device", "Disk quota exceeded", "nvcc fatal",
-                             "unrecognized command-line option", "unsupported GNU version",
-                             "cannot find -lasan", "cannot find libasan", "cannot execute"}) {
-      // An indented line is an excerpt of the user's source.
-      if (line.starts_with(' ') || line.find(sign) == std::string::npos) continue;
-      throw Refusal(fmt::format("the compiler could not do its work:\n{}", line));
-    }
-  }
-}
-
 class Builder {
  public:
   Builder(BuildOptions options, const Workshop& workshop)
@@ -129,9 +99,14 @@ class Builder {
     bool needsRelocation = false;
     for (const Unit& unit : units) {
       needsRelocation |= asksForRelocation(unit.log);
+      if (needsNewerDevice(unit)) {
+        result.incomplete.push_back(newerDeviceNeeded(unit));
+        continue;
+      }
       append(result.findings, findingsOf(unit));
       if (!unit.ptx.empty()) ptx.push_back(unit.ptx);
     }
+    if (!result.incomplete.empty()) return result;
     if (!hasError(result.findings)) {
       const DeviceLink device = checkDeviceLink(std::move(ptx), options_.relocatable, sources_);
       needsRelocation |= device.needsRelocation;
@@ -208,6 +183,24 @@ class Builder {
     workshop_.cache.store(keyOf(unit), unit.inputs, {*object, unit.ptx, unit.log});
   }
 
+  // Code that compiles for the architecture that the user named is not wrong.
+  bool needsNewerDevice(const Unit& unit) {
+    if (unit.succeeded || options_.namedArchitecture <= options_.architecture) return false;
+    BuildOptions options = options_;
+    options.architecture = options.namedArchitecture;
+    return workshop_.supervisor.run(compileCommand(compilers_, options, unit.source, newFolder()))
+        .succeeded();
+  }
+
+  Incomplete newerDeviceNeeded(const Unit& unit) {
+    const std::vector<Finding> errors = compileFindings(unit.log, sources_);
+    return {
+        fmt::format("this needs sm_{}, and drylaunch's device is sm_{}", options_.namedArchitecture,
+                    options_.architecture),
+        "to check the rest, put it behind `#if __CUDA_ARCH__ > 800`, with a way for older devices",
+        errors.empty() ? Location{unit.source, 0, 0} : errors.front().location};
+  }
+
   std::vector<Finding> findingsOf(const Unit& unit) {
     std::vector<Finding> findings = compileFindings(unit.log, sources_);
     if (unit.succeeded) return findings;
@@ -262,7 +255,7 @@ class Builder {
     };
     if (options_.relocatable) {
       const UnitFiles registration = newFolder();
-      if (!succeeds(deviceLinkCommand(compilers_, objects, registration))) return;
+      if (!succeeds(deviceLinkCommand(compilers_, options_, objects, registration))) return;
       objects.push_back(registration.object());
     }
     const UnitFiles files = newFolder();

@@ -16,7 +16,6 @@ constexpr std::string_view kHostFlags =
     "--param=asan-instrumentation-with-call-threshold=0 -U_FORTIFY_SOURCE "
     "-fno-diagnostics-show-caret -fdiagnostics-color=never -fdiagnostics-column-unit=byte";
 
-constexpr const char* kArchitecture = "arch=compute_80,code=compute_80";
 constexpr const char* kDebugFlag = "-G";
 constexpr const char* kReleaseFlag = "-lineinfo";
 
@@ -92,13 +91,15 @@ std::string safeSpelling(const std::string& path, const fs::path& standIn) {
   return standIn;
 }
 
-Words nvccWords(const Compilers& compilers) {
-  return {compilers.nvcc, "-ccbin", compilers.cxx, "-gencode", kArchitecture};
+Words nvccWords(const Compilers& compilers, const BuildOptions& options) {
+  const std::string target = "compute_" + std::to_string(options.architecture);
+  return {compilers.nvcc, "-ccbin", compilers.cxx, "-gencode",
+          "arch=" + target + ",code=" + target};
 }
 
 Words cudaCompileWords(const Compilers& compilers, const BuildOptions& options,
                        const std::string& source, const UnitFiles& files) {
-  Words words = nvccWords(compilers);
+  Words words = nvccWords(compilers, options);
   append(words,
          {options.optimized ? kReleaseFlag : kDebugFlag, "--keep", "--keep-dir", files.folder});
   if (options.relocatable) words.emplace_back("-rdc=true");
@@ -152,9 +153,9 @@ Command compileCommand(const Compilers& compilers, const BuildOptions& options,
   return inFolder(std::move(words), files);
 }
 
-Command deviceLinkCommand(const Compilers& compilers, const Words& objects,
-                          const UnitFiles& files) {
-  Words words = nvccWords(compilers);
+Command deviceLinkCommand(const Compilers& compilers, const BuildOptions& options,
+                          const Words& objects, const UnitFiles& files) {
+  Words words = nvccWords(compilers, options);
   append(words, {"-dlink", "-cudadevrt", "none", "-o", files.object()});
   append(words, objects);
   return inFolder(std::move(words), files);
@@ -185,7 +186,7 @@ Command linkCommand(const Compilers& compilers, const BuildOptions& options, con
 }
 
 std::string commandsKey() {
-  Words parts{std::string(kHostFlags), kArchitecture, kDebugFlag, kReleaseFlag, fs::current_path()};
+  Words parts{std::string(kHostFlags), kDebugFlag, kReleaseFlag, fs::current_path()};
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     parts.push_back(environmentVariable(variable));
   }

@@ -29,7 +29,7 @@ struct UnitFiles {
                                      const std::string& source, const UnitFiles& files);
 
 // Makes the object that registers relocatable device code at start-up.
-[[nodiscard]] Command deviceLinkCommand(const Compilers& compilers,
+[[nodiscard]] Command deviceLinkCommand(const Compilers& compilers, const BuildOptions& options,
                                         const std::vector<std::string>& objects,
                                         const UnitFiles& files);
 

@@ -209,6 +209,33 @@ std::string missingHeaderIn(std::string_view log) {
   return {};
 }
 
+void confirmHostCalls(std::vector<Finding>& findings, const std::vector<Location>& indirectCalls) {
+  for (Finding& finding : findings) {
+    const auto isHere = [&](const Location& call) {
+      std::error_code error;
+      return call.line == finding.location.line &&
+             fs::equivalent(call.file, finding.location.file, error);
+    };
+    if (finding.rule == "build/host-function-on-device" &&
+        std::ranges::any_of(indirectCalls, isHere)) {
+      finding.severity = Severity::Warning;
+      finding.label = "a kernel reaches this, and would call a null pointer";
+    }
+  }
+}
+
+void refuseIfMachineIsAtFault(const std::string& log) {
+  for (const std::string& line : split(log, "\n")) {
+    for (const char* sign : {"No space left on device", "Disk quota exceeded", "nvcc fatal",
+                             "unrecognized command-line option", "unsupported GNU version",
+                             "cannot find -lasan", "cannot find libasan", "cannot execute"}) {
+      // An indented line is an excerpt of the user's source.
+      if (line.starts_with(' ') || line.find(sign) == std::string::npos) continue;
+      throw Refusal(fmt::format("the compiler could not do its work:\n{}", line));
+    }
+  }
+}
+
 bool isIndependentOfHeaders(const Finding& finding) {
   return finding.rule == "build/missing-header" || finding.rule == "build/retired-header" ||
          finding.rule == "build/launch-of-non-kernel" ||

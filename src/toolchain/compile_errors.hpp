@@ -22,6 +22,13 @@ namespace drylaunch::toolchain {
 // Empty if no header is missing.
 [[nodiscard]] std::string missingHeaderIn(std::string_view log);
 
+// nvcc warns of a host call in a __host__ __device__ function even if only the host uses it. Where
+// a kernel does, the call has become one through a null pointer.
+void confirmHostCalls(std::vector<Finding>& findings, const std::vector<Location>& indirectCalls);
+
+// Throws Refusal for a failure that is no fault in the user's code, such as a full disk.
+void refuseIfMachineIsAtFault(const std::string& log);
+
 // Whether the finding would stand whatever a missing header holds.
 [[nodiscard]] bool isIndependentOfHeaders(const Finding& finding);
 

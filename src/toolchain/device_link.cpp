@@ -52,7 +52,11 @@ Location placeOf(const ptx::Module& module, const ptx::Body& body, std::uint32_t
 }
 
 // nvcc's front end only warns of these.
-Finding voteWithoutMask(Location place) {
+Finding voteWithoutMask(Location place, SourceIndex& sources) {
+  // In a debug build, the instruction is in a function of the toolkit's.
+  for (const char* name : {"__ballot", "__any", "__all"}) {
+    if (!place.known()) place = sources.firstMention(name);
+  }
   Finding finding;
   finding.rule = "build/removed-api";
   finding.message = "`__ballot`, `__any` and `__all` do not exist on any GPU that CUDA 13 serves";
@@ -157,7 +161,7 @@ class Checker {
         result_.indirectCalls.push_back(use());
       }
       if (instruction.opcode == ptx::Opcode::Vote && !instruction.has(ptx::Modifier::Sync)) {
-        result_.findings.push_back(voteWithoutMask(use()));
+        result_.findings.push_back(voteWithoutMask(use(), sources_));
       }
       forEachSymbol(instruction.operands, [&](std::string_view name) {
         if (const auto symbol = resolve(*user.module, name, use)) uses.insert(*symbol);

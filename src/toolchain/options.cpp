@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "toolchain/system.hpp"
 
@@ -18,6 +19,7 @@ enum class Value {
 
 enum class Use {
   Ignore,
+  Architecture,
   Include,
   Define,
   Undefine,
@@ -45,9 +47,9 @@ struct Option {
 // Those whose value may be joined come last, or "-lineinfo" would be a library.
 constexpr auto kOptions = std::to_array<Option>({
     // drylaunch chooses the architecture, optimisation, debug information, runtime and output.
-    {"-arch", "--gpu-architecture", Value::Separate, Use::Ignore},
+    {"-arch", "--gpu-architecture", Value::Separate, Use::Architecture},
     {"-code", "--gpu-code", Value::Separate, Use::Ignore},
-    {"-gencode", "--generate-code", Value::Separate, Use::Ignore},
+    {"-gencode", "--generate-code", Value::Separate, Use::Architecture},
     {"-cudart", "--cudart", Value::Separate, Use::Ignore},
     {"-Xptxas", "--ptxas-options", Value::Separate, Use::Ignore},
     {"-maxrregcount", "--maxrregcount", Value::Separate, Use::Ignore},
@@ -127,6 +129,12 @@ void addHostFlag(BuildOptions& options, const std::string& flag) {
 void apply(BuildOptions& options, const Option& option, const std::string& value) {
   switch (option.use) {
     case Use::Ignore: break;
+    case Use::Architecture:
+      for (const std::string& piece : split(value, "_")) {
+        const auto number = static_cast<unsigned>(std::strtoul(piece.c_str(), nullptr, 10));
+        options.namedArchitecture = std::max(options.namedArchitecture, number);
+      }
+      break;
     case Use::Include: options.includeFolders.push_back(value); break;
     case Use::Define: options.macroFlags.push_back("-D" + value); break;
     case Use::Undefine: options.macroFlags.push_back("-U" + value); break;
@@ -211,7 +219,7 @@ FileKind BuildOptions::languageOf(const std::string& source) const {
 std::string BuildOptions::compileKey() const {
   return joinedKey({joinedKey(includeFolders), joinedKey(macroFlags), joinedKey(forcedIncludes),
                     joinedKey(hostFlags), joinedKey(nvccFlags), cxxStandard, cStandard,
-                    fmt::format("{} {}", optimized, allCuda)});
+                    fmt::format("{} {} {}", architecture, optimized, allCuda)});
 }
 
 std::string joinedKey(const std::vector<std::string>& words) {

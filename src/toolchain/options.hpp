@@ -24,6 +24,8 @@ struct BuildOptions {
   std::string cxxStandard;  // "c++17"; empty for the compiler's default
   std::string cStandard;
   std::string hostCompiler;
+  unsigned architecture = 80;      // the compute capability to build for
+  unsigned namedArchitecture = 0;  // the highest in -arch and -gencode
   bool optimized = false;
   bool relocatable = false;  // -rdc was asked for
   bool allCuda = false;      // -x cu

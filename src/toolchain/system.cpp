@@ -59,7 +59,7 @@ std::optional<std::string> readFile(const fs::path& path) {
 
 void writeFile(const fs::path& path, std::string_view content) {
   std::ofstream file(path, std::ios::binary);
-  file.write(content.data(), std::ssize(content));
+  file << content;
   file.close();
   if (!file) throw Refusal(fmt::format("cannot write {}: {}", path.native(), std::strerror(errno)));
 }
