@@ -74,6 +74,12 @@ void retire(Allocation& allocation, ordering::Clock after) {
                          [&allocation] { context().allocations.release(allocation); });
 }
 
+void releaseIn(const Call& call, const Stream& stream, Allocation& allocation) {
+  remove(call, allocation);
+  submitWholeWrite(call, stream, Operation::Kind::Free, allocation);
+  retire(allocation, context().queue.issued());
+}
+
 }  // namespace
 
 void allocate(const Call& call, void** out, const AllocationRequest& request) {
@@ -126,6 +132,12 @@ void release(const Call& call, Family family, const void* pointer) {
   call.requireUsableDevice();
   if (pointer == nullptr && family != Family::Registered) return;
   Allocation& allocation = freeable(call, family, pointer);
+  if (const auto record = context().allocations.find(allocation.id); record && record->pool != 0) {
+    StreamIdentity noStream;
+    noStream.kind = StreamIdentity::Kind::None;
+    releaseIn(call, Stream(context().queue, noStream, 0), allocation);
+    return;
+  }
   ordering::Clock issued = context().queue.issued();
   context().wait(issued);
   remove(call, allocation);
@@ -139,9 +151,7 @@ void releaseInStream(const Call& call, const void* pointer, StreamHandle stream)
   Allocation& allocation = freeable(call, Family::Device, pointer);
   if (allocation.kind == Kind::Managed)
     call.refuse(Status::NotSupported, mismatchedFree(call, allocation));
-  remove(call, allocation);
-  submitWholeWrite(call, *ordered, Operation::Kind::Free, allocation);
-  retire(allocation, context().queue.issued());
+  releaseIn(call, *ordered, allocation);
 }
 
 std::optional<PointerFacts> pointerFacts(const void* pointer) {

@@ -26,7 +26,7 @@ void registerHostMemory(const Call& call, void* start, std::uint64_t bytes, unsi
 
 // Which allocations a function may free.
 enum class Family : std::uint8_t { Device, Pinned, Registered };
-// Waits for the device first.
+// Waits for the device first, unless the allocation is stream-ordered.
 void release(const Call& call, Family family, const void* pointer);
 void releaseInStream(const Call& call, const void* pointer, StreamHandle stream);
 

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <fstream>
 #include <set>
+#include <string_view>
 #include <utility>
 
 #include "findings/channel.hpp"
@@ -29,12 +30,22 @@ std::string plainVariableIn(const std::string& argument) {
   return std::ranges::all_of(name, inName) ? name : std::string();
 }
 
+// Whether the brace that `text` starts with is still open at its end.
+bool staysOpen(std::string_view text) {
+  int depth = 0;
+  return std::ranges::none_of(text, [&](char letter) {
+    if (letter == '{') ++depth;
+    return letter == '}' && --depth == 0;
+  });
+}
+
 std::string sourceBefore(const Location& location) {
   std::ifstream file(location.file);
   std::string source;
   std::string line;
   for (std::uint32_t number = 1; number <= location.line && std::getline(file, line); ++number) {
-    source += line + '\n';
+    // The call's own line may close the function.
+    source += number < location.line ? line + '\n' : line.substr(0, line.find('}'));
   }
   return source;
 }
@@ -83,18 +94,17 @@ Finding outOfMemory(const Call& call, const AllocationRequest& request) {
 }  // namespace
 
 bool isPointerParameter(const std::string& source, const std::string& name) {
+  constexpr const char* kSpaces = " \t\r\n";
   for (std::size_t at = source.rfind(name); at != std::string::npos && at > 0;
        at = source.rfind(name, at - 1)) {
     const std::size_t end = at + name.size();
     if (end >= source.size() || inName(source[end]) || inName(source[at - 1])) continue;
-    const std::size_t before = source.find_last_not_of(" \t\r\n", at - 1);
-    if (before == std::string::npos) break;
-    const bool isReference = source[before] == '&' && before > 0 && source[before - 1] == '*';
-    if (source[before] != '*' && !isReference) continue;
+    const std::size_t before = source.find_last_not_of(kSpaces, at - 1);
+    if (before == std::string::npos || source[before] != '*') continue;
     // A parameter's list ends, and the body begins, before any statement ends.
     const std::size_t stop = source.find_first_of(";{", end);
-    return !isReference && stop != std::string::npos && source[stop] == '{' &&
-           source.find(')', end) < stop;
+    return stop != std::string::npos && source[stop] == '{' && source.find(')', end) < stop &&
+           staysOpen(std::string_view(source).substr(stop));
   }
   return false;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <utility>
 
 #include "findings/channel.hpp"
@@ -57,7 +58,10 @@ void publishManagedVariables(const Call& call, const Module& module, memory::Add
       allocation =
           memory.allocate(memory::Kind::Managed, variable.bytes,
                           std::make_shared<host::HostProvenance>(call.function(), call.site()));
-      if (allocation != nullptr) allocation->definedness.define(0, variable.bytes);
+      if (allocation != nullptr) {
+        std::memset(allocation->data, 0, variable.bytes);
+        allocation->definedness.define(0, variable.bytes);
+      }
     }
     *variable.pointer = allocation != nullptr ? allocation->data : nullptr;
   }

@@ -12,7 +12,13 @@ namespace drylaunch::runtime {
 
 // How findings speak of a stream.
 struct StreamIdentity {
-  enum class Kind : std::uint8_t { Legacy, PerThread, Blocking, NonBlocking };
+  enum class Kind : std::uint8_t {
+    Legacy,
+    PerThread,
+    Blocking,
+    NonBlocking,
+    None,  // for what takes effect at once
+  };
   Kind kind = Kind::Legacy;
   const char* creator = "";  // the API function
   host::CallSite createdAt;

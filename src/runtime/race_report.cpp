@@ -56,6 +56,7 @@ std::string streamExpression(const StreamIdentity& stream) {
 
 std::string streamPhrase(const StreamIdentity& stream) {
   if (stream.kind == StreamKind::Legacy) return "the default stream";
+  if (stream.kind == StreamKind::None) return "no stream";
   if (stream.kind == StreamKind::PerThread) return "a thread's own default stream";
   const char* noun = stream.kind == StreamKind::NonBlocking ? "non-blocking stream" : "stream";
   const std::string name = streamExpression(stream);
@@ -112,6 +113,14 @@ Finding hostRace(const Access& host, const Access& device, const Subject& subjec
 }
 
 std::string howToOrder(const Operation& first, const Operation& second, const Location& shownAt) {
+  if (first.kind == Kind::Free)
+    return "free it after its last use, in a stream that waits for that use";
+  if (second.stream.kind == StreamKind::None) {
+    return fmt::format(
+        "`{}` does not wait for stream-ordered memory: use `cudaFreeAsync` in the stream of its "
+        "last use, or wait for that stream first",
+        second.function);
+  }
   std::string from = streamExpression(first.stream);
   std::string to = streamExpression(second.stream);
   if (from.empty() || to.empty() || from == to) {
@@ -152,9 +161,7 @@ Finding streamRace(const Access& first, const Access& second, const Subject& sub
     finding.details.push_back(fmt::format(
         "from pageable memory, {} may return just before its last bytes arrive", actor(earlier)));
   }
-  finding.help.push_back(earlier.kind == Kind::Free
-                             ? "free it after its last use, in a stream that waits for that use"
-                             : howToOrder(earlier, later, finding.location));
+  finding.help.push_back(howToOrder(earlier, later, finding.location));
   const std::string one = keyOf(earlier.site.location());
   const std::string other = keyOf(later.site.location());
   finding.key = fmt::format("{} {} {} {}", finding.rule, nameOf(finding.severity),

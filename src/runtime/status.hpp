@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "host/kept_redzones.hpp"
+
 namespace drylaunch::runtime {
 
 // How a call ended. Each door maps these to its own codes.
@@ -37,6 +39,7 @@ enum class Status : std::uint8_t {
 // Ends a call early, after any finding has been reported. The door catches it.
 struct Refusal {
   Status status;
+  host::KeptRedzones redzones{};
 };
 
 }  // namespace drylaunch::runtime

@@ -22,9 +22,8 @@ StreamPointer defaultStream(WorkQueue& queue, Kind kind) {
 Stream::Stream(WorkQueue& queue, StreamIdentity identity, int priority)
     : queue_(queue),
       identity_(identity),
-      properties_{.blocking = identity.kind != Kind::NonBlocking,
-                  .priority = priority,
-                  .id = ++streamCount},
+      properties_{
+          .blocking = identity.kind < Kind::NonBlocking, .priority = priority, .id = ++streamCount},
       lane_(identity.kind == Kind::Legacy ? ordering::kLegacyLane
                                           : queue.open(properties_.blocking)) {}
 

@@ -11,6 +11,7 @@
 #include "findings/channel.hpp"
 #include "findings/wording.hpp"
 #include "host/host_memory.hpp"
+#include "host/watch.hpp"
 #include "runtime/context.hpp"
 #include "runtime/describe.hpp"
 #include "runtime/transfer_checks.hpp"
@@ -147,6 +148,19 @@ void warnOfIgnoredPitch(const Call& call, const Side& side, const std::string& w
   if (side.written) excuse(*side.allocation);
 }
 
+// Then the checks for undefined values speak, and with certainty, if the rest is ever used.
+bool leavesRestUndefined(const Side& destination) {
+  if (memory::inArena(destination.operand.address)) {
+    const std::uint64_t next = destination.offset() + destination.span;
+    return next < destination.allocation->size &&
+           destination.allocation->definedness.originAt(next) != memory::OriginId::None;
+  }
+  constexpr std::uint64_t kSample = 16;
+  const void* rest = pointerTo(destination.operand.address + destination.span);
+  return host::accessibleBytes(rest, kSample, host::Access::Read) == kSample &&
+         !host::undefinedHostBytes(rest, kSample).empty();
+}
+
 // Reading the source is slow, so each call site is looked at once.
 bool firstVisit(host::CallSite site) {
   static std::mutex mutex;
@@ -255,6 +269,7 @@ void checkSize(const Call& call, const Transfer& transfer, const Side& destinati
       allocation->size % bytes == 0 && allocation->size / bytes <= kLargestElement;
   if ((!couldBeCount && bytes != sizeof(void*)) || !firstVisit(call.site())) return;
 
+  if (leavesRestUndefined(destination)) return;
   std::string why = whyTooShort(call, transfer, side);
   if (why.empty()) return;
   const Extent extent = extentOf(call, side);

@@ -7,8 +7,8 @@ const char* cudaGetErrorName(cudaError_t error) {
   case name: return #name;
 #include "errors.inc"
 #undef ERROR
+    default: return "unrecognized error code";
   }
-  return "unrecognized error code";
 }
 
 // Programs print these, so the common ones are what NVIDIA's runtime answers. A rare code has its

@@ -1,7 +1,7 @@
 // Prints what the CUDA runtime answers to misuse and edge cases: the call, its result, and the last
 // error afterwards. h100.txt is the output on an H100 (driver 580, CUDA 13.0) of
 //   nvcc -arch=compute_80 -cudart shared probe.cu -o probe && ./probe
-// and `./probe errors` gave h100-errors.txt.
+// With the argument errors, assert or trap it gave h100-errors.txt, h100-assert.txt and h100-trap.txt.
 #include <cuda_profiler_api.h>
 
 #include <cassert>
