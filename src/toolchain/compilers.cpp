@@ -49,35 +49,51 @@ fs::path resolved(const fs::path& nvcc) {
   return target.filename() == "nvcc" ? target : nvcc;
 }
 
-// "13.0", or empty if the program does not answer as nvcc does.
-std::string releaseOf(const fs::path& nvcc, Supervisor& supervisor, const Cache& cache,
-                      const fs::path& scratch) {
-  const std::string key = "version of " + nvcc.native() + stampOf(nvcc);
-  if (const auto remembered = cache.load(key)) return remembered->front();
-  const fs::path log = scratch / "version.log";
-  supervisor.run({.words = {nvcc, "--version"}, .log = log});
-  const std::string answer = readFile(log).value_or("");
-  constexpr std::string_view kLead = "release ";
-  const std::size_t lead = answer.find(kLead);
-  if (lead == std::string::npos) return {};
-  const std::size_t begin = lead + kLead.size();
-  std::string release =
-      answer.substr(begin, answer.find_first_not_of("0123456789.", begin) - begin);
-  cache.store(key, {}, {release});
-  return release;
+struct Toolkit {
+  fs::path nvcc;
+  std::string release;  // "13.0"; empty if the program does not answer as nvcc does
+  fs::path include;
+};
+
+// What follows `lead` in the output of a command, up to a comma or the line's end.
+std::string answerTo(const Command& question, std::string_view lead, Supervisor& supervisor) {
+  supervisor.run(question);
+  const std::string output = readFile(question.log).value_or("");
+  const std::size_t found = output.find(lead);
+  if (found == std::string::npos) return {};
+  const std::size_t begin = found + lead.size();
+  return output.substr(begin, output.find_first_of(",\n", begin) - begin);
 }
 
-fs::path findNvcc(Supervisor& supervisor, const Cache& cache, const fs::path& scratch) {
+// `nvcc` may be a wrapper script, so it is asked where its toolkit is.
+Toolkit toolkitOf(const fs::path& nvcc, Supervisor& supervisor, const Cache& cache,
+                  const fs::path& scratch) {
+  const std::string key = "toolkit of " + nvcc.native() + stampOf(nvcc);
+  if (const auto known = cache.load(key)) return {nvcc, known->at(0), known->at(1)};
+  const fs::path log = scratch / "toolkit.log";
+  const std::string release =
+      answerTo({.words = {nvcc, "--version"}, .log = log}, "release ", supervisor);
+  const fs::path programs = answerTo({.words = {nvcc, "--dryrun", "-E", "none.cu"},
+                                      .environment = {{"TMPDIR", scratch}},
+                                      .log = log},
+                                     "_HERE_=", supervisor);
+  const fs::path include =
+      (programs.empty() ? nvcc.parent_path() : programs).parent_path() / "include";
+  if (!release.empty())
+    cache.store(key, {{include / "cuda_runtime_api.h"}, {}}, {release, include});
+  return {nvcc, release, include};
+}
+
+Toolkit findToolkit(Supervisor& supervisor, const Cache& cache, const fs::path& scratch) {
   std::string complaint;
   for (const fs::path& candidate : nvccCandidates()) {
-    fs::path nvcc = resolved(candidate);
-    const std::string release = releaseOf(nvcc, supervisor, cache, scratch);
-    if (release.starts_with("13.")) return nvcc;
+    Toolkit toolkit = toolkitOf(resolved(candidate), supervisor, cache, scratch);
+    if (toolkit.release.starts_with("13.")) return toolkit;
     if (!complaint.empty()) continue;
-    complaint = release.empty()
+    complaint = toolkit.release.empty()
                     ? fmt::format("`{} --version` names no CUDA release", candidate.native())
                     : fmt::format("{} is CUDA {}, and drylaunch needs CUDA 13", candidate.native(),
-                                  release);
+                                  toolkit.release);
   }
   if (complaint.empty()) complaint = "nvcc is not on PATH, in CUDA_HOME or in /usr/local/cuda";
   throw Refusal(complaint + ".\n" + installAdvice());
@@ -97,10 +113,9 @@ fs::path findHostCompiler(const std::string& chosen) {
 
 Compilers findCompilers(const std::string& hostCompiler, Supervisor& supervisor, const Cache& cache,
                         const fs::path& scratch) {
-  Compilers compilers;
-  compilers.nvcc = findNvcc(supervisor, cache, scratch);
-  compilers.cudaInclude = compilers.nvcc.parent_path().parent_path() / "include";
-  compilers.cxx = findHostCompiler(hostCompiler);
+  const Toolkit toolkit = findToolkit(supervisor, cache, scratch);
+  Compilers compilers{toolkit.nvcc, toolkit.include, findHostCompiler(hostCompiler),
+                      toolkit.release};
   for (const fs::path& program : {compilers.nvcc, compilers.cxx}) {
     compilers.identity += program.native() + stampOf(program);
   }
