@@ -1,0 +1,255 @@
+#include "checks/race_detector.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <optional>
+#include <thread>
+
+namespace drylaunch::checks {
+namespace {
+
+constexpr unsigned kFirstSpillCapacity = 8;
+constexpr unsigned kMaxRecords = 4096;
+// How many witnesses are kept where no number would be exact.
+constexpr unsigned kOwnWitnesses = 16;
+constexpr unsigned kForeignWitnesses = 8;
+
+constexpr std::uint32_t byteMask(unsigned first, unsigned count) {
+  return static_cast<std::uint32_t>(((std::uint64_t{1} << count) - 1) << first);
+}
+
+// Returns the stamp. A holder can lose its core, so waiting must not spin for long.
+std::uint32_t lock(Sector& sector) {
+  const std::atomic_ref<std::uint32_t> stamp(sector.stamp);
+  for (unsigned tries = 1;; ++tries) {
+    const std::uint32_t old = stamp.exchange(Sector::kLocked, std::memory_order_acquire);
+    if (old != Sector::kLocked) [[likely]] {
+      return old;
+    }
+    if (tries % 64 == 0) std::this_thread::yield();
+  }
+}
+
+void copyWithinSector(std::byte* to, const std::byte* from, unsigned count) {
+  switch (count) {
+    case 4: std::memcpy(to, from, 4); break;
+    case 8: std::memcpy(to, from, 8); break;
+    case 16: std::memcpy(to, from, 16); break;
+    case kSectorBytes: std::memcpy(to, from, kSectorBytes); break;
+    default: std::memcpy(to, from, count);
+  }
+}
+
+// Calls `visit(byte, bytes)` for each piece of the overlap in which neither record changes thread.
+template <class Visit>
+void forEachPiece(const AccessRecord& first, const AccessRecord& second, Visit visit) {
+  const unsigned step =
+      std::min(first.accessors.bytesPerThread(), second.accessors.bytesPerThread());
+  for (std::uint32_t rest = first.bytes & second.bytes; rest != 0;) {
+    const unsigned byte = std::countr_zero(rest);
+    const std::uint32_t piece = rest & byteMask(byte / step * step, step);
+    visit(byte, piece);
+    rest &= ~piece;
+  }
+}
+
+// Counts unordered records of a new access's own kind that cover all of its bytes.
+class Witnesses {
+ public:
+  void add(const AccessRecord& witness, const AccessRecord& access) {
+    if (witness.block != access.block) {
+      if (foreign_++ == 0) foreignBlock_ = witness.block;
+      twoBlocks_ |= witness.block != foreignBlock_;
+      return;
+    }
+    // Only records of one shape are sure to name different threads at every byte.
+    const bool consecutive = access.accessors.isConsecutive();
+    if ((consecutive || witness.accessors.isConsecutive()) &&
+        witness.accessors.spread() != access.accessors.spread()) {
+      return;
+    }
+    const ThreadId thread = witness.accessors.firstThreadAt(0);
+    if (own_++ == 0) ownThread_ = thread;
+    twoThreads_ |= thread != ownThread_ || witness.accessors.isGroup();
+    const unsigned distance = (thread - ownThread_) % kMaxThreads;
+    twoWarps_ |= consecutive ? distance >= kWarpSize && distance <= kMaxThreads - kWarpSize
+                             : thread / kWarpSize != ownThread_ / kWarpSize;
+  }
+
+  [[nodiscard]] bool suffice(Synchronisation synchronisation) const {
+    switch (synchronisation) {
+      case Synchronisation::Barriers: return twoBlocks_ || twoThreads_;
+      case Synchronisation::Warps: return twoBlocks_ || twoWarps_;
+      case Synchronisation::Threads: break;
+    }
+    return (twoBlocks_ && foreign_ >= kForeignWitnesses) || (twoWarps_ && own_ >= kOwnWitnesses);
+  }
+
+ private:
+  unsigned foreign_ = 0;
+  unsigned own_ = 0;
+  BlockId foreignBlock_ = 0;
+  ThreadId ownThread_ = 0;
+  bool twoBlocks_ = false;
+  bool twoWarps_ = false;
+  bool twoThreads_ = false;
+};
+
+void append(Sector& sector, const AccessRecord& record, SpillArena& arena) {
+  if (sector.count == sector.capacity) [[unlikely]] {
+    if (sector.capacity == kMaxRecords) return;
+    const unsigned capacity = std::max(kFirstSpillCapacity, 2U * sector.capacity);
+    AccessRecord* const larger = arena.take(capacity);
+    const AccessRecord* const old = sector.records();
+    larger[0] = old[0];
+    if (sector.count > 1) std::copy_n(old + 1, sector.count - 1, larger + 1);
+    sector.spill = larger;
+    sector.capacity = static_cast<std::uint16_t>(capacity);
+  }
+  sector.records()[sector.count++] = record;
+}
+
+}  // namespace
+
+// An access's part in one sector.
+struct RaceDetector::Visit {
+  AccessRecord record;
+  std::uint64_t sectorOffset;
+  const Access& access;
+
+  [[nodiscard]] bool storesWhatIsThere(std::uint32_t bytes) const {
+    if (access.stored == nullptr) return false;
+    for (; bytes != 0; bytes &= bytes - 1) {
+      const std::uint64_t index = sectorOffset + std::countr_zero(bytes) - access.offset;
+      if (access.stored[index] != access.destination[index]) return false;
+    }
+    return true;
+  }
+};
+
+void RaceDetector::check(const RaceShadow& shadow, const Access& access) const {
+  const bool consecutive = !access.sameAddress && access.threadCount > 1;
+  const unsigned shift = std::countr_zero(access.width);
+  const std::uint64_t end =
+      access.offset + (consecutive ? access.threadCount << shift : 1 << shift);
+  Visit visit{.record = {.bytes = 0,
+                         .block = order_->block(),
+                         .time = access.time & byteMask(0, kTimeBits),
+                         .kind = access.kind,
+                         .site = access.site,
+                         .accessors = Accessors::group(access.firstThread,
+                                                       consecutive ? 1 : access.threadCount)},
+              .sectorOffset = 0,
+              .access = access};
+  for (std::uint64_t offset = access.offset; offset < end;) {
+    const unsigned first = offset % kSectorBytes;
+    const unsigned count = std::min<std::uint64_t>(kSectorBytes - first, end - offset);
+    const std::uint64_t done = offset - access.offset;
+    visit.sectorOffset = offset - first;
+    visit.record.bytes = byteMask(first, count);
+    if (consecutive) {
+      const ThreadId ofByteZero = access.firstThread + (done >> shift) - (first >> shift);
+      visit.record.accessors = Accessors::consecutive(ofByteZero, shift);
+    }
+
+    Sector& sector = shadow.sectors[offset / kSectorBytes];
+    if ((shadow.contended ? lock(sector) : sector.stamp) != shadow.epoch) {
+      sector.count = sector.capacity = 1;
+      sector.first = visit.record;
+    } else {
+      compareAll(sector, visit, *shadow.arena);
+    }
+    if (access.stored != nullptr) {
+      copyWithinSector(access.destination + done, access.stored + done, count);
+    }
+    std::atomic_ref(sector.stamp).store(shadow.epoch, std::memory_order_release);
+    offset += count;
+  }
+}
+
+inline void RaceDetector::compareAll(Sector& sector, Visit& visit, SpillArena& arena) const {
+  const AccessRecord& access = visit.record;
+  AccessRecord* const records = sector.records();
+  Witnesses witnesses;
+  for (unsigned index = sector.count; index-- > 0;) {
+    AccessRecord& earlier = records[index];
+    if ((earlier.bytes & access.bytes) == 0) continue;
+    const bool sameBlock = earlier.block == access.block;
+    const bool sameKind = earlier.kind == access.kind;
+    const bool sameThreads = sameBlock && earlier.accessors == access.accessors;
+    bool replaced = sameKind || access.kind == AccessKind::Write;
+
+    if ((sameBlock && earlier.time < order_->barrierTime()) ||
+        (sameThreads && !access.accessors.isGroup())) {
+      // Ordered, as nearly all are.
+    } else if (conflicts(earlier.kind, access.kind, sameBlock)) {
+      reportConflicts(earlier, visit);
+    } else if (sameKind && !sameThreads && !precedes(earlier, access)) {
+      replaced = false;
+      if ((access.bytes & ~earlier.bytes) == 0) witnesses.add(earlier, access);
+    }
+
+    if (!replaced) continue;
+    earlier.bytes &= ~access.bytes;
+    if (earlier.bytes == 0) earlier = records[--sector.count];
+  }
+  if (!witnesses.suffice(synchronisation_)) append(sector, access, arena);
+}
+
+// Whether `earlier` is ordered before `later` at every byte that they share. May err towards false.
+bool RaceDetector::precedes(const AccessRecord& earlier, const AccessRecord& later) const {
+  if (!order_->hasFinerOrder()) return false;
+  if (earlier.accessors.isGroup()) {
+    const unsigned warp = earlier.accessors.firstThreadAt(0) / kWarpSize;
+    return earlier.block == later.block && earlier.time < order_->warpTime(warp) &&
+           !later.accessors.isConsecutive() && later.accessors.firstThreadAt(0) / kWarpSize == warp;
+  }
+  bool ordered = true;
+  forEachPiece(earlier, later, [&](unsigned byte, std::uint32_t) {
+    ordered = ordered &&
+              order_->orderOf(earlier.block, earlier.accessors.firstThreadAt(byte), earlier.time,
+                              later.accessors.firstThreadAt(byte)) == Order::Ordered;
+  });
+  return ordered;
+}
+
+void RaceDetector::reportConflicts(const AccessRecord& earlier, const Visit& visit) const {
+  const AccessRecord& later = visit.record;
+  const bool bothStore =
+      (earlier.kind == AccessKind::Write || earlier.kind == AccessKind::VolatileWrite) &&
+      (later.kind == AccessKind::Write || later.kind == AccessKind::VolatileWrite);
+  std::optional<Conflict> gravest;
+  const auto judge = [&](ThreadId thread, ThreadId observer, unsigned byte, std::uint32_t bytes) {
+    const Order order = order_->orderOf(earlier.block, thread, earlier.time, observer);
+    if (order == Order::Ordered) return;
+    Verdict verdict = Verdict::Race;
+    if (order == Order::LacksAcquire) {
+      verdict = Verdict::LacksAcquire;
+    } else if (isVolatilePair(earlier.kind, later.kind)) {
+      verdict = Verdict::VolatileOnly;
+    } else if (bothStore && visit.storesWhatIsThere(bytes)) {
+      verdict = Verdict::SameValue;
+    }
+    if (gravest && gravest->verdict <= verdict) return;
+    gravest = {
+        .verdict = verdict,
+        .earlier = {.block = earlier.block,
+                    .thread = thread,
+                    .site = earlier.site,
+                    .kind = earlier.kind},
+        .later = {.block = later.block, .thread = observer, .site = later.site, .kind = later.kind},
+        .offset = visit.sectorOffset + byte};
+  };
+  forEachPiece(earlier, later, [&](unsigned byte, std::uint32_t bytes) {
+    for (unsigned i = 0; i < earlier.accessors.threadsPerByte(); ++i) {
+      for (unsigned j = 0; j < later.accessors.threadsPerByte(); ++j) {
+        judge(earlier.accessors.firstThreadAt(byte) + i, later.accessors.firstThreadAt(byte) + j,
+              byte, bytes);
+      }
+    }
+  });
+  if (gravest) sink_->conflict(*gravest);
+}
+
+}  // namespace drylaunch::checks
