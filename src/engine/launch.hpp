@@ -19,6 +19,13 @@ struct Dim3 {
   std::uint32_t z = 1;
 
   [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+  // The index of the thread or block at a linear position within this size.
+  [[nodiscard]] Dim3 indexOf(std::uint64_t position) const {
+    if (position < x) return {.x = static_cast<std::uint32_t>(position), .y = 0, .z = 0};
+    return {.x = static_cast<std::uint32_t>(position % x),
+            .y = static_cast<std::uint32_t>(position / x % y),
+            .z = static_cast<std::uint32_t>(position / x / y)};
+  }
 };
 
 // A launch whose configuration is within the device's limits.
@@ -29,6 +36,8 @@ struct Launch {
   std::uint32_t dynamicSharedBytes = 0;
   std::vector<std::byte> arguments;
   std::uint64_t gridId = 0;
+  // For a cooperative launch: 8 zeroed bytes of device memory, through which the grid synchronises.
+  memory::Address gridWorkspace = 0;
   // Whether other work on the device may be unordered with this launch. Scattered accesses enter
   // the footprints only if so, or if the host can access the memory.
   bool mayOverlapOtherWork = false;
@@ -71,6 +80,9 @@ struct Footprint {
   memory::ByteSet bytes;
   std::vector<Site> sites;
 };
+
+// Adds a site, or widens its hull if it is there.
+void widen(std::vector<Footprint::Site>& sites, const Footprint::Site& site);
 
 // The user's line for a site of a footprint.
 [[nodiscard]] Location locate(const Kernel& kernel, std::uint32_t site);

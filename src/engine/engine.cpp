@@ -1,0 +1,81 @@
+#include "engine/engine.hpp"
+
+#include <sched.h>
+
+#include <mutex>
+#include <optional>
+#include <regex>
+#include <vector>
+
+#include "engine/exec/worker.hpp"
+#include "engine/helper_pool.hpp"
+#include "findings/wording.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+unsigned usableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+struct Engine::State {
+  State(memory::AddressSpace& memory, const RunSettings& settings)
+      : device{.memory = memory, .seed = settings.seed},
+        helpers((settings.jobs != 0 ? settings.jobs : usableCores()) - 1) {
+    if (!settings.kernelFilter.empty()) kernelFilter.emplace(settings.kernelFilter);
+  }
+
+  [[nodiscard]] bool selects(const Kernel& kernel) const {
+    return !kernelFilter || std::regex_search(kernel.name, *kernelFilter) ||
+           std::regex_search(demangled(kernel.symbol), *kernelFilter);
+  }
+
+  [[nodiscard]] std::unique_ptr<ShadowSupply> takeSupply() {
+    const std::scoped_lock lock(mutex);
+    if (idleSupplies.empty()) idleSupplies.push_back(std::make_unique<ShadowSupply>());
+    std::unique_ptr<ShadowSupply> supply = std::move(idleSupplies.back());
+    idleSupplies.pop_back();
+    supply->sectors.rewind();
+    supply->spills.rewind();
+    ++supply->epoch;
+    return supply;
+  }
+
+  // One that has used up its epochs is thrown away.
+  void giveBack(std::unique_ptr<ShadowSupply> supply) {
+    const std::scoped_lock lock(mutex);
+    if (supply->epoch + 1 != checks::Sector::kLocked) idleSupplies.push_back(std::move(supply));
+  }
+
+  DeviceState device;
+  std::optional<std::regex> kernelFilter;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<ShadowSupply>> idleSupplies;
+  HelperPool helpers;
+};
+
+Engine::Engine(memory::AddressSpace& memory, const RunSettings& settings)
+    : state_(std::make_unique<State>(memory, settings)) {}
+
+Engine::~Engine() = default;
+
+LaunchResult Engine::run(const Launch& launch, LaunchHost& host) {
+  const std::shared_ptr<void> hold = state_->device.memory.holdReleased();
+  std::unique_ptr<ShadowSupply> supply =
+      state_->selects(*launch.kernel) ? state_->takeSupply() : nullptr;
+  HelperPool::Job job;
+  LaunchState running(launch, host, state_->device, supply.get(),
+                      [&] { state_->helpers.offer(job); });
+  job.run = [&] { work(running); };
+  job.run();
+  state_->helpers.withdraw(job);
+  if (supply) state_->giveBack(std::move(supply));
+  return running.finish();
+}
+
+void Engine::setHeapLimit(std::uint64_t bytes) { state_->device.heapLimit = bytes; }
+
+}  // namespace drylaunch::engine

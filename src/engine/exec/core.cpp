@@ -1,0 +1,72 @@
+#include "engine/exec/core.hpp"
+
+#include <utility>
+
+namespace drylaunch::engine {
+
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): scratch space is written before it is
+// read.
+Core::Core(LaunchState& launch)
+    : cycles(launch.device.cycles),
+      random(launch.device.seed),
+      launch_(launch),
+      sites_(launch.code.sites.size()) {
+  if (launch.checksEverything()) arena_.emplace(launch.supply->spills);
+}
+
+Region* Core::findRegion(Address address, std::uint32_t site, bool forWriting) {
+  memory::Allocation* const allocation = launch_.device.memory.find(address);
+  if (allocation == nullptr) return nullptr;
+  const auto [entry, added] = regions_.try_emplace(allocation);
+  Region& region = entry->second.region;
+  // The second case is a store that strayed from the object that its pointer came from.
+  if (added || (forWriting && arena_ && region.shadow.sectors == nullptr)) {
+    region = launch_.regionOf(*allocation, forWriting);
+    region.shadow.arena = arena_ ? &*arena_ : nullptr;
+    region.footprints = &entry->second.footprints;
+  }
+  if (sites_[site].region != &region) closeSite(site);
+  return sites_[site].region = &region;
+}
+
+void Core::closeSite(std::uint32_t site) {
+  const SiteState state = std::exchange(sites_[site], {});
+  if (state.hull.begin >= state.hull.end) return;
+  const checks::AccessKind kind = launch_.code.sites[site].kind;
+  widen(state.region->footprints->at(static_cast<std::size_t>(useOf(kind))).sites,
+        {.hull = state.hull, .id = site, .writes = checks::writes(kind)});
+}
+
+void Core::handOverFootprints() {
+  for (std::uint32_t site = 0; site < sites_.size(); ++site) closeSite(site);
+  for (auto& [allocation, global] : regions_) {
+    for (const Use use : {Use::Read, Use::Write, Use::Atomic}) {
+      Footprint& footprint = global.footprints.at(static_cast<std::size_t>(use));
+      if (footprint.sites.empty()) continue;
+      footprint.allocationId = allocation->id;
+      footprint.use = use;
+      launch_.addFootprint(std::move(footprint));
+    }
+  }
+}
+
+Lineage Core::readAt(memory::OriginId stored, ir::PlaceId place) {
+  const Lineage lineage(stored);
+  if (lineage.isComputed() || lineage.isExcused()) return lineage;
+  memory::OriginId& origin = readOrigins_[static_cast<std::uint64_t>(stored) << 32 | place];
+  if (origin == memory::OriginId::None) {
+    origin = launch_.code.origins.readAt(stored, launch_.code.places, place);
+  }
+  return Lineage(origin);
+}
+
+void Core::conflict(const checks::Conflict& conflict) {
+  const std::uint64_t key = std::uint64_t{static_cast<std::uint8_t>(conflict.verdict)} << 34 |
+                            std::uint64_t{static_cast<std::uint8_t>(distanceOf(conflict))} << 32 |
+                            std::uint64_t{conflict.earlier.site} << 16 | conflict.later.site;
+  if (knownConflicts_.insert(key).second) {
+    launch_.log.add(RaceBug{.conflict = conflict, .target = *racingTarget});
+  }
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,86 @@
+// What one core keeps to itself while it works on a launch.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "checks/race_detector.hpp"
+#include "engine/exec/lane_loops.hpp"
+#include "engine/exec/launch_state.hpp"
+#include "engine/exec/region.hpp"
+#include "engine/exec/taint.hpp"
+
+namespace drylaunch::engine {
+
+// Consecutive lanes whose bytes follow each other.
+struct Run {
+  std::uint16_t lane;
+  std::uint16_t count;
+};
+
+// Working space of the instruction that is being executed.
+struct Scratch {
+  Offsets offsets;
+  alignas(64) std::array<std::byte, std::size_t{kGangLanes} * checks::kSectorBytes> staging;
+  alignas(64) std::array<Address, kGangLanes> addresses;
+  std::array<Run, kGangLanes> runs;
+  Taint taint;
+};
+
+class Core final : public checks::ConflictSink {
+ public:
+  explicit Core(LaunchState& launch);
+
+  // The global memory in whose range an address lies, or null.
+  [[nodiscard]] Region* regionAt(Address address, std::uint32_t site, bool forWriting) {
+    Region* const recent = sites_[site].region;
+    if (recent != nullptr && address - recent->target.start < recent->target.size) return recent;
+    return findRegion(address, site, forWriting);
+  }
+  // For the region that `regionAt` last gave for the site.
+  void widenHull(std::uint32_t site, memory::ByteRange range) {
+    memory::ByteRange& hull = sites_[site].hull;
+    hull = {.begin = std::min(hull.begin, range.begin), .end = std::max(hull.end, range.end)};
+  }
+  void handOverFootprints();
+
+  // The origin of a value that the instruction read from memory.
+  [[nodiscard]] Lineage readAt(memory::OriginId stored, ir::PlaceId place);
+  void conflict(const checks::Conflict& conflict) override;
+
+  Scratch scratch;
+  const Target* racingTarget = nullptr;  // what the race detector is working on
+  std::uint64_t cycles;
+  std::minstd_rand random;
+
+ private:
+  struct GlobalRegion {
+    Region region;
+    std::array<Footprint, 3> footprints;
+  };
+  struct SiteState {
+    Region* region = nullptr;
+    memory::ByteRange hull{.begin = ~std::uint64_t{0}, .end = 0};
+  };
+  [[nodiscard]] Region* findRegion(Address address, std::uint32_t site, bool forWriting);
+  void closeSite(std::uint32_t site);
+
+  LaunchState& launch_;
+  std::optional<checks::SpillArena> arena_;
+  std::unordered_map<const memory::Allocation*, GlobalRegion> regions_;
+  std::vector<SiteState> sites_;
+  std::unordered_map<std::uint64_t, memory::OriginId> readOrigins_;
+  std::unordered_set<std::uint64_t> knownConflicts_;
+};
+
+[[nodiscard]] constexpr Use useOf(checks::AccessKind kind) {
+  if (!checks::isPlain(kind)) return Use::Atomic;
+  return checks::writes(kind) ? Use::Write : Use::Read;
+}
+
+}  // namespace drylaunch::engine

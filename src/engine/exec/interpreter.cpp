@@ -1,0 +1,250 @@
+// The dispatch loop and control flow.
+#include "engine/exec/interpreter.hpp"
+
+#include <atomic>
+
+#include "engine/exec/access.hpp"
+#include "engine/exec/built_ins.hpp"
+#include "engine/exec/collectives.hpp"
+#include "engine/exec/compute.hpp"
+#include "engine/exec/local_memory.hpp"
+#include "engine/explain/control_findings.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+using ir::Edge;
+using ir::Instruction;
+using ir::Op;
+
+constexpr unsigned kLoopsPerTurn = 4096;
+constexpr unsigned kPollsPerTurn = 3;
+// Lanes that have left a long loop wait for the others, but only for so many turns on average.
+constexpr unsigned kTurnsBeforeOvertaking = 64;
+constexpr unsigned kMaxCallDepth = 1024;
+constexpr std::uint64_t kCyclesPerStep = 100;
+constexpr double kCyclesPerNanosecond = 1.41;
+
+class Interpreter : Context {
+ public:
+  explicit Interpreter(const Context& context) : Context(context) {}
+
+  void run() {
+    while (!launch.stopped() && loopsLeft_ != 0) {
+      if (!gang.hasReady() && !completeCollectives(*this)) return;
+      const Path path = launch.device.seed == 0 ? gang.takeNext() : gang.takeWarp(core.random());
+      frame = path.frame;
+      registers = frame->registers.data();
+      activate(path.lanes);
+      runPath(path.pc);
+    }
+  }
+
+ private:
+  void activate(const LaneMask& lanes) {
+    active = Active(lanes);
+    othersInFrame = lanes != frame->lanes;
+    meetingPoint_ = gang.meetingPoint(frame);
+  }
+
+  [[nodiscard]] Path pathAt(std::uint32_t pc) const {
+    return {.lanes = active.lanes, .frame = frame, .pc = pc};
+  }
+
+  void runPath(std::uint32_t pc) {
+    const Instruction* const code = frame->routine->code.data();
+    for (;; ++pc) {
+      const Instruction& instruction = code[pc];
+      switch (instruction.op) {
+        case Op::Compute: compute(*this, instruction); break;
+        case Op::Load:
+        case Op::Store:
+        case Op::Atomic: accessMemory(*this, instruction); break;
+        case Op::Jump:
+        case Op::Branch: {
+          const unsigned side = instruction.op == Op::Jump ? 0 : branch(instruction);
+          if (!follow(instruction.targets[side], instruction.edges[side])) return;
+          pc = instruction.targets[side] - 1;
+          break;
+        }
+        case Op::Exit: return exit(active.lanes);
+        case Op::Return: return returnToCaller();
+        case Op::Call: return call(instruction, pc);
+        case Op::Barrier: return block.barriers.arrive(*this, pathAt(pc));
+        case Op::WarpSync:
+        case Op::Shuffle:
+        case Op::Vote:
+        case Op::Match:
+        case Op::Reduce:
+          if (!runCollective(*this, pathAt(pc))) return;
+          break;
+        default:
+          if (!runRare(instruction)) return;
+      }
+    }
+  }
+
+  // Returns whether the path goes on.
+  bool runRare(const Instruction& instruction) {
+    switch (instruction.op) {
+      case Op::ResetLocal: resetLocal(*this, instruction); break;
+      case Op::Fence: fence(instruction.memory.scope); break;
+      case Op::Clock: readClock(instruction); break;
+      case Op::Sleep: sleep(source(instruction, 0).at(active.first)); break;
+      case Op::ActiveMask: readActiveMask(instruction); break;
+      case Op::Printf: runPrintf(*this, instruction); break;
+      case Op::Malloc: runMalloc(*this, instruction); break;
+      case Op::Free: runFree(*this, instruction); break;
+      case Op::AssertFail: failAssertion(*this, instruction); return false;
+      case Op::Trap: reportTrap(*this, instruction); return false;
+      default: reportUnsupported(*this, instruction); return false;
+    }
+    return true;
+  }
+
+  // Returns the side that the active lanes take. If they part, those that go further are set aside.
+  unsigned branch(const Instruction& instruction) {
+    const Register& condition = source(instruction, 0);
+    use(condition, instruction, Usage::Branch);
+    if (condition.uniform()) return condition.uniformBits() != 0 ? 0 : 1;
+    const LaneMask taken = laneLoops().nonZero(condition.rows(), active);
+    if (taken.empty()) return 1;
+    if (taken == active.lanes) return 0;
+
+    const std::array sides{taken, active.lanes - taken};
+    const unsigned near = instruction.targets[0] <= instruction.targets[1] ? 0 : 1;
+    const Path far{.lanes = sides[1 - near], .frame = frame, .pc = instruction.targets[1 - near]};
+    if (far.instruction().op == Op::Exit) {
+      exit(far.lanes);
+    } else {
+      gang.makeReady(far);
+    }
+    activate(sides[near]);
+    return near;
+  }
+
+  // Returns whether the path goes on at the target now.
+  bool follow(std::uint32_t target, Edge edge) {
+    if (edge != Edge::Forward && !goRound(target, edge)) return false;
+    if (target < meetingPoint_) return true;
+    gang.makeReady(pathAt(target));
+    return false;
+  }
+
+  bool goRound(std::uint32_t target, Edge edge) {
+    core.cycles += kCyclesPerStep;
+    if (edge == Edge::Loop || edge == Edge::Poll) waitingAt_ = ir::kNone;
+    if (edge >= Edge::Poll && hasPolledEnough(target, edge)) {
+      (edge == Edge::Wait ? block.round.waited : block.round.polled) = true;
+      gang.yield(pathAt(target));
+      return false;
+    }
+    if (--loopsLeft_ != 0) return true;
+    block.round.lasted = true;
+    if (core.random() % kTurnsBeforeOvertaking == 0) {
+      gang.yield(pathAt(target));
+      loopsLeft_ = kLoopsPerTurn;
+    } else {
+      gang.makeReady(pathAt(target));
+    }
+    return false;
+  }
+
+  // A loop that lanes keep leaving is making progress by itself.
+  bool hasPolledEnough(std::uint32_t target, Edge edge) {
+    if (active.lanes != pollers_) {
+      pollers_ = active.lanes;
+      polls_ = 0;
+      waitingAt_ = ir::kNone;
+    }
+    if (edge == Edge::Poll) return ++polls_ >= kPollsPerTurn;
+    if (std::exchange(waitingAt_, target) != target) waits_ = 0;
+    return ++waits_ >= kPollsPerTurn;
+  }
+
+  void exit(const LaneMask& lanes) {
+    gang.retire(frame, lanes);
+    block.round.changed = true;
+  }
+
+  void call(const Instruction& instruction, std::uint32_t pc) {
+    const Register& target = source(instruction, 0);
+    LaneMask remaining = active.lanes - use(target, instruction, Usage::Addressing);
+    if (remaining != active.lanes) abandon(active.lanes - remaining);
+    if (frame->depth == kMaxCallDepth)
+      return reportStackOverflow(*this, instruction, kMaxCallDepth);
+    while (!remaining.empty()) {
+      const Address address = target.at(remaining.first());
+      LaneMask callers;
+      remaining.forEach([&](unsigned lane) {
+        if (target.at(lane) == address) callers.add(lane);
+      });
+      remaining -= callers;
+      const auto routine = launch.code.routineAt.find(address);
+      if (routine == launch.code.routineAt.end()) {
+        reportBadCall(*this, instruction, callers, address);
+        abandon(callers);
+        continue;
+      }
+      Frame* const callee =
+          gang.enter({.lanes = callers, .frame = frame, .pc = pc}, routine->second);
+      gang.makeReady({.lanes = callers, .frame = callee, .pc = 0});
+    }
+    if (--loopsLeft_ == 0) block.round.lasted = true;
+  }
+
+  void abandon(const LaneMask& lanes) {
+    exit(lanes);
+    launch.droppedStores = true;
+  }
+
+  void returnToCaller() {
+    waitingAt_ = ir::kNone;
+    gang.makeReady({.lanes = active.lanes, .frame = frame->caller, .pc = frame->returnTo});
+    gang.leave(frame, active.lanes);
+  }
+
+  void fence(checks::Scope scope) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!launch.checksEverything()) return;
+    forEachBit(active.warps, [&](unsigned warp) {
+      block.order.fence(gang.firstWarp() + warp, active.lanes.warp(warp), scope);
+    });
+  }
+
+  void readClock(const Instruction& instruction) {
+    core.cycles += kCyclesPerStep;
+    const bool inCycles = static_cast<ir::ClockKind>(instruction.variant) == ir::ClockKind::Cycles;
+    const auto nanoseconds = static_cast<double>(core.cycles) / kCyclesPerNanosecond;
+    setResult(instruction, inCycles ? core.cycles : static_cast<std::uint64_t>(nanoseconds));
+  }
+
+  void sleep(std::uint64_t nanoseconds) {
+    core.cycles +=
+        static_cast<std::uint64_t>(static_cast<double>(nanoseconds) * kCyclesPerNanosecond);
+  }
+
+  void readActiveMask(const Instruction& instruction) {
+    auto* const masks = reinterpret_cast<std::uint32_t*>(core.scratch.staging.data());
+    forEachBit(active.warps, [&](unsigned warp) {
+      std::fill_n(masks + std::size_t{warp} * kWarpSize, kWarpSize, active.lanes.warp(warp));
+    });
+    result(instruction).assign(core.scratch.staging.data(), active, spares(instruction));
+    result(instruction).clearTaint(active, spares(instruction));
+  }
+
+  std::uint32_t meetingPoint_ = ir::kNone;
+  unsigned loopsLeft_ = kLoopsPerTurn;
+  LaneMask pollers_;
+  unsigned polls_ = 0;
+  unsigned waits_ = 0;
+  std::uint32_t waitingAt_ = ir::kNone;
+};
+
+}  // namespace
+
+void interpret(LaunchState& launch, Core& core, Block& block, Gang& gang) {
+  Interpreter({.launch = launch, .core = core, .block = block, .gang = gang}).run();
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,223 @@
+// Plain loops of 32 lanes, in shapes that the compiler vectorises.
+#include "engine/exec/lane_loops.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "memory/definedness.hpp"
+#include "semantics/instruction_set.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+using semantics::InstructionSet;
+
+template <class Lane>
+constexpr std::array<Lane, kWarpSize> kLaneBits = [] {
+  std::array<Lane, kWarpSize> bits{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) bits[lane] = Lane{1} << lane;
+  return bits;
+}();
+
+// All ones if the lane is in the mask.
+template <class Lane>
+Lane maskOf(std::uint32_t lanes, unsigned lane) {
+  return Lane{0} - Lane{(lanes & kLaneBits<Lane>[lane]) != 0};
+}
+
+template <class Test>
+std::uint32_t lanesWhere(Test test) {
+  std::uint32_t bits = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    bits |= (0U - std::uint32_t{test(lane)}) & kLaneBits<std::uint32_t>[lane];
+  }
+  return bits;
+}
+
+template <class Lane, class Byte>
+auto* rowOf(Byte* rows, unsigned warp) {
+  using Pointee = std::conditional_t<std::is_const_v<Byte>, const Lane, Lane>;
+  return reinterpret_cast<Pointee*>(rows) + std::size_t{warp} * kWarpSize;
+}
+
+template <class Lane>
+void copyRow(Lane* __restrict to, const Lane* __restrict from, std::uint32_t lanes) {
+  if (lanes == kWholeWarp) {
+    using Vector [[gnu::vector_size(32), gnu::aligned(1)]] = Lane;
+#pragma GCC unroll 8
+    for (unsigned part = 0; part < sizeof(Lane); ++part) {
+      reinterpret_cast<Vector*>(to)[part] = reinterpret_cast<const Vector*>(from)[part];
+    }
+    return;
+  }
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    to[lane] ^= (to[lane] ^ from[lane]) & maskOf<Lane>(lanes, lane);
+  }
+}
+
+template <class Lane>
+void blend(std::byte* to, const std::byte* from, unsigned stride, const Active& active) {
+  forEachBit(active.warps, [&](unsigned warp) {
+    copyRow(rowOf<Lane>(to, warp), rowOf<Lane>(from + std::size_t{warp} * stride, 0),
+            active.lanes.warp(warp));
+  });
+}
+
+LaneMask nonZero(const std::byte* values, const Active& active) {
+  LaneMask found;
+  forEachBit(active.warps, [&](unsigned warp) {
+    const std::uint32_t* const row = rowOf<std::uint32_t>(values, warp);
+    found.add(warp, lanesWhere([&](unsigned lane) { return row[lane] != 0; }));
+  });
+  return found & active.lanes;
+}
+
+// Runs over the warps from the first active one to the last, so that each reduction is done once.
+void summarise(Offsets& offsets, unsigned bytes, const Active& active) {
+  const std::int32_t* const lanes = offsets.lanes();
+  const unsigned begin = std::countr_zero(active.warps) * kWarpSize;
+  const unsigned count = std::bit_width(active.warps) * kWarpSize - begin;
+  std::int32_t lowest = 0;
+  std::int32_t highest = 0;
+  std::int32_t anyBits = 0;
+  for (std::size_t lane = 0; lane < count / kWarpSize * kWarpSize; ++lane) {
+    const std::int32_t offset = lanes[begin + lane];
+    lowest = std::min(lowest, offset);
+    highest = std::max(highest, offset);
+    anyBits |= offset;
+  }
+  offsets.lowest = lowest;
+  offsets.highest = highest;
+  offsets.anyBits = anyBits;
+  LaneMask continues;
+  forEachBit(active.warps, [&](unsigned warp) {
+    const std::uint32_t* const row = rowOf<std::uint32_t>(lanes, warp);
+    const std::uint32_t* const before = row - 1;
+    continues.add(warp,
+                  lanesWhere([&](unsigned lane) { return row[lane] - before[lane] == bytes; }));
+  });
+  offsets.continues = continues & active.lanes & active.lanes.next();
+}
+
+template <class Fill>
+void forEachSpannedWarp(const Active& active, Fill fill) {
+  const unsigned end = std::bit_width(active.warps);
+  for (unsigned warp = std::countr_zero(active.warps); warp < end; ++warp) {
+    fill(warp, active.lanes.warp(warp));
+  }
+}
+
+bool offsetsOfIndices(const std::byte* indices, bool isSigned, std::uint32_t scale, unsigned bytes,
+                      const Active& active, Offsets& offsets) {
+  const std::uint32_t first = rowOf<std::uint32_t>(indices, 0)[active.first];
+  // A power of two, so that one `or` tells whether every step is within it.
+  const std::uint32_t reach = std::bit_floor(Offsets::kReach / scale);
+  std::uint32_t biasedSteps = 0;
+  std::uint32_t signChanges = 0;
+  forEachSpannedWarp(active, [&](unsigned warp, std::uint32_t lanes) {
+    const std::uint32_t* __restrict const from = rowOf<std::uint32_t>(indices, warp);
+    std::uint32_t* __restrict const to = rowOf<std::uint32_t>(offsets.lanes(), warp);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const std::uint32_t step = (from[lane] - first) & maskOf<std::uint32_t>(lanes, lane);
+      biasedSteps |= step + reach;
+      signChanges |= (first + step) ^ first;
+      to[lane] = step * scale;
+    }
+  });
+  if (biasedSteps >= 2 * reach) return false;
+  // Near the end of its range, an index that changes sign has wrapped around.
+  const std::uint32_t fromTheWrap = (isSigned ? first ^ 1U << 31 : first) + reach;
+  if (signChanges >> 31 != 0 && fromTheWrap <= 2 * reach) return false;
+  summarise(offsets, bytes, active);
+  return true;
+}
+
+bool offsetsOfAddresses(const std::byte* addresses, unsigned bytes, const Active& active,
+                        Offsets& offsets) {
+  const std::uint64_t first = rowOf<std::uint64_t>(addresses, 0)[active.first];
+  std::uint64_t biasedSteps = 0;
+  forEachSpannedWarp(active, [&](unsigned warp, std::uint32_t lanes) {
+    const std::uint64_t* __restrict const from = rowOf<std::uint64_t>(addresses, warp);
+    std::uint32_t* __restrict const to = rowOf<std::uint32_t>(offsets.lanes(), warp);
+    const auto fill = [&](auto mask) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const std::uint64_t step = (from[lane] - first) & mask(lane);
+        biasedSteps |= step + Offsets::kReach;
+        to[lane] = static_cast<std::uint32_t>(step);
+      }
+    };
+    if (lanes == kWholeWarp) return fill([](unsigned) { return ~std::uint64_t{0}; });
+    fill([&](unsigned lane) { return maskOf<std::uint64_t>(lanes, lane); });
+  });
+  if (biasedSteps >= std::uint64_t{2} * Offsets::kReach) return false;
+  summarise(offsets, bytes, active);
+  return true;
+}
+
+template <class Element, class Lane>
+void gather(std::byte* to, const std::byte* from, const Offsets& offsets, bool dense,
+            const Active& active) {
+  forEachBit(active.warps, [&](unsigned warp) {
+    Lane* __restrict const row = rowOf<Lane>(to, warp);
+    const std::int32_t* const distances = rowOf<std::int32_t>(offsets.lanes(), warp);
+    if (dense && (offsets.continues.warp(warp) | 1) == kWholeWarp) {
+      const Element* __restrict const run = rowOf<Element>(from + distances[0], 0);
+      if constexpr (std::is_same_v<Element, Lane>) {
+        copyRow(row, run, kWholeWarp);
+      } else {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = run[lane];
+      }
+      return;
+    }
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      row[lane] = *rowOf<Element>(from + distances[lane], 0);
+    }
+  });
+}
+
+bool allDefined(const std::uint8_t* states, std::size_t count, std::uint8_t alsoFine) {
+  std::uint8_t suspects = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    suspects |= static_cast<std::uint8_t>(states[index] != memory::Definedness::kDefined) &
+                static_cast<std::uint8_t>(states[index] != alsoFine);
+  }
+  return suspects == 0;
+}
+
+template <auto Loop, class Signature = decltype(Loop)>
+struct Versions;
+
+template <auto Loop, class Result, class... Arguments>
+struct Versions<Loop, Result (*)(Arguments...)> {
+  [[DRYLAUNCH_AVX2]] static Result avx2(Arguments... arguments) { return Loop(arguments...); }
+  [[DRYLAUNCH_AVX512]] static Result avx512(Arguments... arguments) { return Loop(arguments...); }
+};
+
+template <auto Loop>
+decltype(Loop) best() {
+  switch (semantics::instructionSet()) {
+    case InstructionSet::Avx512: return &Versions<Loop>::avx512;
+    case InstructionSet::Avx2: return &Versions<Loop>::avx2;
+    case InstructionSet::Portable: break;
+  }
+  return Loop;
+}
+
+}  // namespace
+
+LaneLoops chooseLaneLoops() {
+  using std::uint32_t, std::uint64_t;
+  return {
+      .blend = {best<&blend<uint32_t>>(), best<&blend<uint64_t>>()},
+      .nonZero = best<&nonZero>(),
+      .offsetsOfIndices = best<&offsetsOfIndices>(),
+      .offsetsOfAddresses = best<&offsetsOfAddresses>(),
+      .gather = {best<&gather<std::uint8_t, uint32_t>>(), best<&gather<std::uint16_t, uint32_t>>(),
+                 best<&gather<uint32_t, uint32_t>>(), best<&gather<uint64_t, uint64_t>>()},
+      .allDefined = best<&allDefined>()};
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "checks/bits.hpp"
+#include "checks/knowledge.hpp"
+
+namespace drylaunch::engine {
+
+using checks::forEachBit;
+using checks::kWarpSize;
+
+// A gang is up to eight warps of one block, which the interpreter runs with one dispatch.
+inline constexpr unsigned kGangWarps = 8;
+inline constexpr unsigned kGangLanes = kGangWarps * kWarpSize;
+inline constexpr std::uint32_t kWholeWarp = ~0U;
+
+// A set of a gang's lanes.
+class LaneMask {
+ public:
+  [[nodiscard]] static LaneMask only(unsigned lane) {
+    return ofWarp(lane / kWarpSize, 1U << lane % kWarpSize);
+  }
+  [[nodiscard]] static LaneMask ofWarp(unsigned warp, std::uint32_t lanes) {
+    LaneMask mask;
+    mask.add(warp, lanes);
+    return mask;
+  }
+  [[nodiscard]] static LaneMask firstLanes(unsigned count) {
+    LaneMask mask;
+    for (unsigned warp = 0; warp < count / kWarpSize; ++warp) mask.add(warp, kWholeWarp);
+    if (count % kWarpSize != 0) mask.add(count / kWarpSize, (1U << count % kWarpSize) - 1);
+    return mask;
+  }
+
+  [[nodiscard]] std::uint32_t warp(unsigned index) const {
+    return static_cast<std::uint32_t>(words_[index / 2] >> index % 2 * kWarpSize);
+  }
+  void add(unsigned warp, std::uint32_t lanes) {
+    words_[warp / 2] |= std::uint64_t{lanes} << warp % 2 * kWarpSize;
+  }
+  void add(unsigned lane) { words_[lane / 64] |= std::uint64_t{1} << lane % 64; }
+  [[nodiscard]] bool has(unsigned lane) const { return (words_[lane / 64] >> lane % 64 & 1) != 0; }
+  [[nodiscard]] bool empty() const { return (words_[0] | words_[1] | words_[2] | words_[3]) == 0; }
+  [[nodiscard]] unsigned count() const {
+    unsigned total = 0;
+    for (const std::uint64_t word : words_) total += std::popcount(word);
+    return total;
+  }
+  // kGangLanes if there is none.
+  [[nodiscard]] unsigned first() const {
+    for (unsigned word = 0; word < words_.size(); ++word) {
+      if (words_[word] != 0) return 64 * word + std::countr_zero(words_[word]);
+    }
+    return kGangLanes;
+  }
+  // The lanes that follow one of these.
+  [[nodiscard]] LaneMask next() const {
+    LaneMask shifted;
+    for (unsigned word = 0; word < words_.size(); ++word) {
+      shifted.words_[word] = words_[word] << 1 | (word == 0 ? 0 : words_[word - 1] >> 63);
+    }
+    return shifted;
+  }
+  // The lanes that precede one of these.
+  [[nodiscard]] LaneMask previous() const {
+    LaneMask shifted;
+    for (unsigned word = 0; word < words_.size(); ++word) {
+      shifted.words_[word] = words_[word] >> 1 | (word == 3 ? 0 : words_[word + 1] << 63);
+    }
+    return shifted;
+  }
+
+  template <class Visit>
+  void forEach(Visit&& visit) const {
+    for (unsigned word = 0; word < words_.size(); ++word) {
+      forEachBit(words_[word], [&](unsigned bit) { visit(64 * word + bit); });
+    }
+  }
+
+  LaneMask& operator|=(const LaneMask& other) {
+    for (unsigned word = 0; word < words_.size(); ++word) words_[word] |= other.words_[word];
+    return *this;
+  }
+  LaneMask& operator&=(const LaneMask& other) {
+    for (unsigned word = 0; word < words_.size(); ++word) words_[word] &= other.words_[word];
+    return *this;
+  }
+  LaneMask& operator-=(const LaneMask& other) {
+    for (unsigned word = 0; word < words_.size(); ++word) words_[word] &= ~other.words_[word];
+    return *this;
+  }
+  friend LaneMask operator|(LaneMask left, const LaneMask& right) { return left |= right; }
+  friend LaneMask operator&(LaneMask left, const LaneMask& right) { return left &= right; }
+  friend LaneMask operator-(LaneMask left, const LaneMask& right) { return left -= right; }
+  // Word by word, since comparing the arrays would call memcmp.
+  friend bool operator==(const LaneMask& left, const LaneMask& right) {
+    std::uint64_t difference = 0;
+    for (unsigned word = 0; word < 4; ++word) difference |= left.words_[word] ^ right.words_[word];
+    return difference == 0;
+  }
+
+ private:
+  std::array<std::uint64_t, kGangLanes / 64> words_{};
+};
+
+// The lanes that an instruction works on, with what the loops over them need to know.
+struct Active {
+  Active() = default;
+  explicit Active(const LaneMask& mask) : lanes(mask), first(mask.first()) {
+    for (unsigned warp = 0; warp < kGangWarps; ++warp) {
+      const std::uint32_t bits = mask.warp(warp);
+      warps |= (bits != 0 ? 1U : 0U) << warp;
+      wholeWarps &= bits == 0 || bits == kWholeWarp;
+    }
+  }
+
+  LaneMask lanes;
+  unsigned first = 0;
+  std::uint32_t warps = 0;  // a bit for each warp that has an active lane
+  bool wholeWarps = true;
+};
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,109 @@
+#include "engine/exec/memory_taint.hpp"
+
+#include <cstring>
+
+namespace drylaunch::engine {
+namespace {
+
+using memory::Definedness;
+
+// Up to this many bytes, testing everything between the lanes is quicker than testing each lane.
+constexpr std::uint64_t kSmallHull = 8192;
+
+std::uint8_t alsoFine(const Definedness& definedness) {
+  return definedness.startsDefined() ? Definedness::kInitial : Definedness::kDefined;
+}
+
+// For at most 8 bytes. May be false though they are defined.
+bool plainlyDefined(const Definedness& definedness, std::uint64_t offset, unsigned bytes) {
+  std::uint64_t states = 0;
+  std::memcpy(&states, definedness.states() + offset, sizeof states);
+  const std::uint64_t mask = lowBits(8 * bytes);
+  return (states & mask) == mask || ((states & mask) == 0 && definedness.startsDefined());
+}
+
+}  // namespace
+
+bool mayReadUndefined(const Transfer& transfer) {
+  const Definedness* const definedness = transfer.region.definedness;
+  if (definedness == nullptr || definedness->allDefined()) return false;
+  if (!transfer.context.launch.checksEverything()) return false;
+  const Offsets* const offsets = transfer.offsets;
+  const std::int64_t lowest = offsets != nullptr ? offsets->lowest : 0;
+  const std::uint64_t hull =
+      (offsets != nullptr ? offsets->highest : 0) - lowest + transfer.instruction.memory.bytes();
+  return hull > kSmallHull ||
+         !laneLoops().allDefined(definedness->states() + transfer.offset + lowest, hull,
+                                 alsoFine(*definedness));
+}
+
+void readTaint(const Transfer& transfer, unsigned element, Taint& taint) {
+  const Definedness& definedness = *transfer.region.definedness;
+  const unsigned bytes = transfer.instruction.memory.elementBytes;
+  LaneMask run;
+  Undefined common;
+  const auto closeRun = [&] {
+    if (run.empty()) return;
+    const Lineage read =
+        transfer.context.core.readAt(common.lineage.stored(), transfer.instruction.place);
+    taint.add(std::exchange(run, {}), {.bits = common.bits, .lineage = read});
+  };
+  transfer.active.lanes.forEach([&](unsigned lane) {
+    const std::uint64_t offset = transfer.offsetOf(lane) + std::uint64_t{element} * bytes;
+    if (plainlyDefined(definedness, offset, bytes)) return;
+    Undefined own;
+    for (unsigned byte = bytes; byte-- > 0;) {
+      const memory::OriginId origin = definedness.originAt(offset + byte);
+      if (origin == memory::OriginId::None) continue;
+      own = {.bits = own.bits | std::uint64_t{0xff} << 8 * byte, .lineage = Lineage(origin)};
+    }
+    if (own.bits == 0) return;
+    if (own != common) closeRun();
+    common = own;
+    run.add(lane);
+  });
+  closeRun();
+}
+
+void markDefined(const Transfer& transfer, std::span<const Run> runs) {
+  Definedness* const definedness = transfer.region.definedness;
+  if (definedness == nullptr || definedness->allDefined()) return;
+  const unsigned bytes = transfer.instruction.memory.bytes();
+  for (const Run& run : runs) {
+    std::uint8_t* const states = definedness->states() + transfer.offsetOf(run.lane);
+    if (run.count * bytes == 4) {
+      std::memset(states, Definedness::kDefined, 4);
+    } else {
+      std::memset(states, Definedness::kDefined, std::size_t{run.count} * bytes);
+    }
+  }
+}
+
+void writeTaint(const Transfer& transfer, unsigned element, const Taint& taint) {
+  const Context& context = transfer.context;
+  const Region& region = transfer.region;
+  if (region.definedness == nullptr || !context.launch.checksEverything()) return;
+  if (!region.isShared()) {
+    context.use(taint, transfer.active.lanes, transfer.instruction, Usage::Stored, region.target);
+  }
+  const unsigned bytes = transfer.instruction.memory.elementBytes;
+  for (const Taint::Group& group : taint.groups()) {
+    const Undefined undefined = group.undefined;
+    const bool reported = undefined.lineage.isComputed() || undefined.lineage.isExcused();
+    if (reported && !region.isShared()) continue;
+    const auto isUndefined = [&](unsigned byte) {
+      return byte < bytes && (undefined.bits >> 8 * byte & 0xff) == 0xff;
+    };
+    for (unsigned begin = 0, end = 0; begin < bytes; begin = end + 1) {
+      for (end = begin; isUndefined(end);) ++end;
+      if (end == begin) continue;
+      (group.lanes & transfer.active.lanes).forEach([&](unsigned lane) {
+        region.definedness->undefine(
+            transfer.offsetOf(lane) + std::uint64_t{element} * bytes + begin, end - begin,
+            undefined.lineage.stored());
+      });
+    }
+  }
+}
+
+}  // namespace drylaunch::engine

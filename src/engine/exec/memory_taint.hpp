@@ -1,0 +1,25 @@
+// Carries undefined bits between registers and the definedness of global and shared memory.
+//
+// Memory keeps one state for each byte, and a byte with any defined bit counts as defined.
+#pragma once
+
+#include <span>
+
+#include "engine/exec/access.hpp"
+
+namespace drylaunch::engine {
+
+// A quick test; false means that every byte that the lanes read is defined.
+[[nodiscard]] bool mayReadUndefined(const Transfer& transfer);
+
+// Adds the undefined bits of one element of each lane's access to `taint`.
+void readTaint(const Transfer& transfer, unsigned element, Taint& taint);
+
+// Comes before the data is written, so that another core never sees new data as undefined.
+void markDefined(const Transfer& transfer, std::span<const Run> runs);
+
+// Comes after the data is written. Reports arithmetic on undefined values that reaches global
+// memory.
+void writeTaint(const Transfer& transfer, unsigned element, const Taint& taint);
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,37 @@
+// A piece of global or shared memory, with all that an access to it has to consult.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <unordered_map>
+
+#include "checks/block_order.hpp"
+#include "checks/race_shadow.hpp"
+#include "engine/explain/bugs.hpp"
+#include "engine/launch.hpp"
+#include "memory/definedness.hpp"
+
+namespace drylaunch::engine {
+
+// What releases have left in a region, by offset. The lock also covers the strong accesses
+// themselves, so that a value and what it publishes are seen together.
+struct ReleaseTable {
+  std::mutex mutex;
+  std::unordered_map<std::uint64_t, checks::Released> at;
+};
+
+struct Region {
+  Target target;
+  std::byte* data = nullptr;
+  memory::Definedness* definedness = nullptr;  // null if there is nothing to track
+  checks::RaceShadow shadow;                   // no sectors if no access to it can race
+  ReleaseTable* releases = nullptr;            // null unless the kernel publishes
+  // For global memory, by Use.
+  std::array<Footprint, 3>* footprints = nullptr;
+  bool recordsScatteredBytes = false;
+
+  [[nodiscard]] bool isShared() const { return target.kind == Target::Kind::Shared; }
+};
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,137 @@
+#include "engine/exec/tracking.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace drylaunch::engine {
+namespace {
+
+// An access in more runs than this counts as scattered.
+constexpr unsigned kFewRuns = 32;
+
+// Sectors are aligned by address, which differs from the offset for registered host memory.
+std::uint64_t skewOf(const Region& region) { return region.target.start % checks::kSectorBytes; }
+
+// Scattered accesses miss the cache twice, so all the misses are started before any is needed.
+void prefetchSectors(const Transfer& transfer, std::span<const Run> runs) {
+  const Region& region = transfer.region;
+  const auto sectorOf = [&](const Run& run) {
+    return &region.shadow
+                .sectors[(transfer.offsetOf(run.lane) + skewOf(region)) / checks::kSectorBytes];
+  };
+  for (const Run& run : runs) __builtin_prefetch(sectorOf(run), 1);
+  for (const Run& run : runs) {
+    const checks::AccessRecord* const spill =
+        std::atomic_ref(sectorOf(run)->spill).load(std::memory_order_relaxed);
+    __builtin_prefetch(spill, 1);
+    __builtin_prefetch(spill + 4, 1);
+  }
+}
+
+// How many runs from the first on are single lanes of one warp that follow it at the same address.
+std::size_t sameAddressCount(const Transfer& transfer, std::span<const Run> runs) {
+  const unsigned lane = runs.front().lane;
+  const std::size_t limit = std::min<std::size_t>(runs.size(), kWarpSize - lane % kWarpSize);
+  std::size_t count = 1;
+  while (count < limit && runs[count].lane == lane + count && runs[count].count == 1 &&
+         transfer.offsetOf(runs[count].lane) == transfer.offsetOf(lane)) {
+    ++count;
+  }
+  return count;
+}
+
+std::optional<checks::Scope> scopeIf(bool applies, const ir::MemoryAccess& memory) {
+  return applies ? std::optional(memory.scope) : std::nullopt;
+}
+
+}  // namespace
+
+std::span<const Run> runsOf(const Transfer& transfer) {
+  const LaneMask continues = transfer.offsets != nullptr ? transfer.offsets->continues : LaneMask();
+  Run* const runs = transfer.context.core.scratch.runs.data();
+  std::size_t count = 0;
+  (transfer.active.lanes - continues).forEach([&](unsigned lane) {
+    runs[count++].lane = static_cast<std::uint16_t>(lane);
+  });
+  count = 0;
+  (transfer.active.lanes - continues.previous()).forEach([&](unsigned last) {
+    runs[count].count = static_cast<std::uint16_t>(last + 1 - runs[count].lane);
+    ++count;
+  });
+  return {runs, count};
+}
+
+void checkRaces(const Transfer& transfer, std::span<const Run> runs, checks::Time time,
+                const std::byte* stored) {
+  const Context& context = transfer.context;
+  const Region& region = transfer.region;
+  const ir::MemoryAccess& memory = transfer.instruction.memory;
+  if (runs.size() > kFewRuns && transfer.offsets != nullptr && !region.isShared()) {
+    prefetchSectors(transfer, runs);
+  }
+  context.core.racingTarget = &region.target;
+  checks::Access access{.width = memory.bytes(),
+                        .kind = memory.kind,
+                        .site = static_cast<std::uint16_t>(std::min(memory.site, 0xffffU)),
+                        .time = time};
+  while (!runs.empty()) {
+    const Run run = runs.front();
+    const std::uint64_t offset = transfer.offsetOf(run.lane);
+    const std::size_t sharing =
+        stored == nullptr && run.count == 1 ? sameAddressCount(transfer, runs) : 1;
+    access.offset = offset + skewOf(region);
+    access.firstThread = context.gang.firstThread() + run.lane;
+    access.sameAddress = sharing > 1;
+    access.threadCount = sharing > 1 ? sharing : run.count;
+    if (stored != nullptr) {
+      access.stored = stored + std::size_t{run.lane} * access.width;
+      access.destination = region.data + offset;
+    }
+    context.block.races.check(region.shadow, access);
+    runs = runs.subspan(sharing);
+  }
+}
+
+void recordFootprint(const Transfer& transfer) {
+  if (transfer.region.footprints == nullptr) return;
+  const ir::MemoryAccess& memory = transfer.instruction.memory;
+  const Offsets* const offsets = transfer.offsets;
+  const memory::ByteRange hull{
+      .begin = transfer.offset + (offsets != nullptr ? offsets->lowest : 0),
+      .end = transfer.offset + (offsets != nullptr ? offsets->highest : 0) + memory.bytes()};
+  transfer.context.core.widenHull(memory.site, hull);
+
+  memory::ByteSet& bytes =
+      (*transfer.region.footprints)[static_cast<std::size_t>(useOf(memory.kind))].bytes;
+  const LaneMask starts =
+      offsets != nullptr ? transfer.active.lanes - offsets->continues : LaneMask();
+  if (offsets == nullptr || starts == LaneMask::only(transfer.active.first)) return bytes.add(hull);
+  if (!transfer.region.recordsScatteredBytes && starts.count() > kFewRuns) return;
+  for (const Run& run : runsOf(transfer)) {
+    const std::uint64_t begin = transfer.offsetOf(run.lane);
+    bytes.add({.begin = begin, .end = begin + std::uint64_t{run.count} * memory.bytes()});
+  }
+}
+
+void Synchroniser::read(unsigned lane) const {
+  const auto released = table_->at.find(transfer_.offsetOf(lane));
+  if (released == table_->at.end()) return;
+  const Context& context = transfer_.context;
+  const ir::MemoryAccess& memory = transfer_.instruction.memory;
+  context.block.order.observe(context.gang.firstThread() + lane, released->second,
+                              scopeIf(memory.acquires, memory));
+}
+
+void Synchroniser::write(unsigned lane) const {
+  const Context& context = transfer_.context;
+  const ir::MemoryAccess& memory = transfer_.instruction.memory;
+  const auto known = table_->at.find(transfer_.offsetOf(lane));
+  checks::Released fresh;
+  checks::Released& released = known != table_->at.end() ? known->second : fresh;
+  if (transfer_.instruction.op == ir::Op::Store) released = {};
+  context.block.order.publish(context.gang.firstThread() + lane, released,
+                              scopeIf(memory.releases, memory));
+  if (!fresh.empty()) table_->at.emplace(transfer_.offsetOf(lane), std::move(fresh));
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,182 @@
+// Tells the usual causes of an overrun apart by its numbers: how far it reaches, and who made it.
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "engine/explain/stories.hpp"
+#include "findings/wording.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+using Advice = std::optional<std::string>;
+
+struct Overrun {
+  const Narrator& narrator;
+  const MemoryBug& bug;
+  const Subject& subject;
+  std::uint64_t size;    // in bytes, like `needed`
+  std::uint64_t needed;  // up to the end of the furthest element
+
+  [[nodiscard]] std::uint64_t elements() const { return size / subject.elementSize; }
+  [[nodiscard]] std::uint64_t elementsNeeded() const { return needed / subject.elementSize; }
+  [[nodiscard]] bool isDynamicShared() const {
+    return bug.target.kind == Target::Kind::Shared &&
+           narrator.code().sharedVariables[bug.target.shared].dynamic;
+  }
+  [[nodiscard]] bool sizedInBytes() const {
+    const memory::Allocation* const allocation = bug.target.allocation;
+    return isDynamicShared() ||
+           (allocation != nullptr && allocation->kind != memory::Kind::Constant &&
+            allocation->kind != memory::Kind::GlobalVariable);
+  }
+  [[nodiscard]] std::string sizeOfElement() const {
+    std::string_view type = subject.elementType;
+    if (type.starts_with("const ")) type.remove_prefix(std::string_view("const ").size());
+    return type.empty() ? fmt::format("the size of an element, {}", subject.elementSize)
+                        : fmt::format("`sizeof({})`", type);
+  }
+};
+
+Advice noDynamicSize(const Overrun& overrun) {
+  if (!overrun.isDynamicShared() || overrun.size != 0) return std::nullopt;
+  return fmt::format(
+      "an `extern __shared__` array gets its size from the launch's third value, and this launch "
+      "has "
+      "none: write `<<<blocks, threads, bytes>>>`, with at least {} here",
+      counted(overrun.needed, "byte"));
+}
+
+Advice bytesForElements(const Overrun& overrun) {
+  // Reading with the wrong element type shows the same ratio, but only a count fits it exactly.
+  if (!overrun.sizedInBytes() || overrun.subject.elementSize == 1 ||
+      overrun.elementsNeeded() != overrun.size) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{} has {} and the kernel uses {}: sizes are in bytes, so multiply the count by {} (or, if "
+      "the "
+      "size is right, the kernel was given a byte count where it expects elements)",
+      overrun.subject.phrase, counted(overrun.size, "byte"),
+      counted(overrun.elementsNeeded(), "element"), overrun.sizeOfElement());
+}
+
+Advice sizeOfPointer(const Overrun& overrun) {
+  if (!overrun.sizedInBytes() || overrun.size != sizeof(Address) ||
+      overrun.elementsNeeded() <= overrun.elements() + 1) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "8 bytes is the size of a pointer: if the size comes from `sizeof` of one, use "
+      "the number of elements times {}",
+      overrun.sizeOfElement());
+}
+
+Advice pitchInElements(const Overrun& overrun) {
+  const memory::Allocation* const allocation = overrun.bug.target.allocation;
+  if (allocation == nullptr || allocation->pitch == 0 || overrun.subject.elementSize == 1)
+    return std::nullopt;
+  const std::uint64_t lastRow = (overrun.size - allocation->pitch) * overrun.subject.elementSize;
+  if (overrun.needed <= lastRow || overrun.needed > lastRow + allocation->pitch)
+    return std::nullopt;
+  return fmt::format(
+      "a pitch counts bytes, but adding it to a typed pointer counts elements, {} times too far: "
+      "find a row with `(T*)((char*)base + row * pitch)`",
+      overrun.subject.elementSize);
+}
+
+Advice blockLargerThanArray(const Overrun& overrun) {
+  const std::uint64_t threads = overrun.narrator.launch().block.count();
+  if (overrun.bug.target.kind != Target::Kind::Shared || overrun.elementsNeeded() != threads)
+    return std::nullopt;
+  return fmt::format("a block has {} but {} only {}: make them the same size{}",
+                     counted(threads, "thread"), overrun.subject.phrase,
+                     counted(overrun.elements(), "element"),
+                     overrun.narrator.launch().grid.count() == overrun.elements()
+                         ? ", or is this the grid's size? The launch takes <<<blocks, threads>>>"
+                         : "");
+}
+
+// One element for each thread, and the grid was rounded up.
+Advice missingGuard(const Overrun& overrun) {
+  const Launch& launch = overrun.narrator.launch();
+  const std::uint64_t threads = launch.grid.count() * launch.block.count();
+  if (overrun.bug.target.kind != Target::Kind::Allocation || overrun.elements() >= threads)
+    return std::nullopt;
+  const bool flat = launch.grid.count() == launch.grid.x && launch.block.count() == launch.block.x;
+  const std::uint64_t spare = threads - overrun.elements();
+  const bool roundedUp = flat ? overrun.elementsNeeded() == threads && spare < launch.block.count()
+                              : overrun.elementsNeeded() <= threads &&
+                                    overrun.bug.tally.threads() <= spare &&
+                                    threads < 4 * overrun.elements();
+  if (!roundedUp) return std::nullopt;
+  return fmt::format(
+      "the launch has {} for {}: let the spare ones do nothing, with {}",
+      counted(threads, "thread"), counted(overrun.elements(), "element"),
+      flat ? "`if (i < n)` around the access" : "`if (x >= width || y >= height) return;`");
+}
+
+Advice offByOne(const Overrun& overrun) {
+  if (overrun.elementsNeeded() != overrun.elements() + 1 || overrun.elements() == 0)
+    return std::nullopt;
+  return fmt::format(
+      "it is one element too far, since the last is {}: look for `<=` where `<` is "
+      "meant, or for a neighbour `i + 1` that the last element does not have",
+      overrun.elements() - 1);
+}
+
+Advice wrappedIndex(const Overrun& overrun) {
+  constexpr std::uint64_t kWrap = std::uint64_t{1} << 32;
+  if (overrun.elementsNeeded() > kWrap || overrun.elementsNeeded() < kWrap - (1U << 20))
+    return std::nullopt;
+  return "the index is a small negative number in an unsigned type (`threadIdx.x - 1` is "
+         "unsigned): "
+         "test for the edge before subtracting";
+}
+
+Advice sizeComparison(const Overrun& overrun) {
+  const char* const given = overrun.isDynamicShared() ? "what the launch gives"
+                            : overrun.sizedInBytes()  ? "what was allocated"
+                                                      : "what is declared";
+  const std::string comparison =
+      overrun.size != 0 && overrun.needed % overrun.size == 0
+          ? fmt::format("{} times", overrun.needed / overrun.size)
+          : fmt::format("{} more than", grouped(overrun.needed - overrun.size));
+  return fmt::format(
+      "the kernel uses {}, {} {}: make {} larger, or keep the index below {}",
+      counted(overrun.needed, "byte"), comparison, given,
+      overrun.isDynamicShared() ? "the launch's third value" : overrun.subject.phrase,
+      grouped(overrun.elements()));
+}
+
+std::string underrunHelp(const MemoryBug& bug, const Subject& subject) {
+  const std::uint64_t elements = (bug.target.start - bug.lowest) / subject.elementSize;
+  if (elements > std::uint64_t{1} << 30) {
+    return "the index has overflowed an `int` and become negative: compute it in `size_t`";
+  }
+  return "the index is negative: elements at the edge have no neighbour before them, so test for "
+         "the "
+         "edge or clamp the index";
+}
+
+}  // namespace
+
+std::vector<std::string> boundsHelp(const Narrator& narrator, const MemoryBug& bug,
+                                    const Subject& subject) {
+  if (bug.fault == Fault::BeforeTheStart) return {underrunHelp(bug, subject)};
+  const std::uint64_t end = bug.highest - bug.target.start + narrator.code().sites[bug.site].bytes;
+  const Overrun overrun{
+      .narrator = narrator,
+      .bug = bug,
+      .subject = subject,
+      .size = bug.target.size,
+      .needed = (end + subject.elementSize - 1) / subject.elementSize * subject.elementSize};
+  for (const auto cause :
+       {noDynamicSize, wrappedIndex, bytesForElements, sizeOfPointer, pitchInElements,
+        blockLargerThanArray, missingGuard, offByOne, sizeComparison}) {
+    if (Advice advice = cause(overrun)) return {std::move(*advice)};
+  }
+  return {};
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,281 @@
+// Races within a launch. Conflicts that share a line are taken to be one mistake.
+#include <fmt/core.h>
+
+#include <tuple>
+
+#include "engine/explain/stories.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+using checks::Verdict;
+
+struct Side {
+  ThreadName thread;
+  const Site* site;
+  Location location;
+
+  [[nodiscard]] bool writes() const { return site->op != ir::Op::Load; }
+};
+
+struct Pair {
+  const RaceBug* race;
+  Side earlier;
+  Side later;
+
+  [[nodiscard]] Verdict verdict() const { return race->conflict.verdict; }
+  [[nodiscard]] Distance distance() const { return distanceOf(race->conflict); }
+  [[nodiscard]] bool onOneLine() const { return sameLine(earlier.location, later.location); }
+  // The finding stands at a plain store if there is one, and else at a write.
+  [[nodiscard]] bool earlierLeads() const {
+    const auto rank = [](const Side& side) {
+      return std::tuple(side.site->op != ir::Op::Store, !side.writes(), side.location.line,
+                        side.thread);
+    };
+    return rank(earlier) < rank(later);
+  }
+  [[nodiscard]] const Side& lead() const { return earlierLeads() ? earlier : later; }
+  [[nodiscard]] const Side& other() const { return earlierLeads() ? later : earlier; }
+};
+
+bool shareALine(const Pair& left, const Pair& right) {
+  for (const Side* const a : {&left.earlier, &left.later}) {
+    for (const Side* const b : {&right.earlier, &right.later}) {
+      if (sameLine(a->location, b->location)) return true;
+    }
+  }
+  return false;
+}
+
+class RaceTeller {
+ public:
+  // The choice of the main pair does not depend on the order in which threads ran.
+  RaceTeller(const Narrator& narrator, const std::vector<Pair>& group)
+      : narrator_(narrator),
+        group_(group),
+        main_(*std::ranges::min_element(
+            group, {},
+            [](const Pair& pair) {
+              return std::tuple(pair.verdict(), pair.distance() != Distance::AcrossBlocks,
+                                pair.lead().location.line, pair.other().writes(),
+                                pair.other().location.line,
+                                pair.distance() == Distance::WithinWarp);
+            })),
+        subject_(narrator.subject(main_.race->target, main_.lead().site->bytes)) {}
+
+  [[nodiscard]] Story tell() const {
+    Story story{.finding = headline(), .otherKeys = {}};
+    Finding& finding = story.finding;
+    const Side& lead = main_.lead();
+    const Side& other = main_.other();
+    const std::uint64_t skew = main_.race->target.start % checks::kSectorBytes;
+    finding.label = fmt::format("{} {} in {}", verbOf(*lead.site),
+                                subject_.element(main_.race->conflict.offset - skew),
+                                narrator_.thread(lead.thread));
+    finding.related.push_back(
+        {.message = fmt::format("{} {} it here, and {}", narrator_.thread(other.thread),
+                                verbOf(*other.site),
+                                main_.verdict() == Verdict::LacksAcquire
+                                    ? "the later of the two has no fence before it"
+                                    : "nothing orders the two"),
+         .location = other.location});
+    if (subject_.parameters.size() > 1) {
+      finding.details.push_back(
+          fmt::format("{} point to the same memory", listed(subject_.parameters)));
+    }
+    addFurtherLines(story);
+    if (main_.race->target.kind == Target::Kind::Allocation && subject_.creation.location.known()) {
+      finding.related.push_back(subject_.creation);
+    }
+    finding.related.push_back(narrator_.launchNote());
+    finding.help.push_back(help());
+    finding.key = keyFor(finding.rule, finding.location);
+    return story;
+  }
+
+ private:
+  [[nodiscard]] Finding headline() const {
+    const auto make = [&](const char* rule, Severity severity, std::string message) {
+      Finding finding = narrator_.finding(rule, std::move(message), main_.lead().site->place);
+      finding.severity = severity;
+      return finding;
+    };
+    const std::string kernel = narrator_.kernel();
+    switch (main_.verdict()) {
+      case Verdict::VolatileOnly:
+        return make("race/volatile", Severity::Warning,
+                    fmt::format("{} relies on `volatile` alone to pass data through {}", kernel,
+                                subject_.phrase));
+      case Verdict::LacksAcquire:
+        return make("race/missing-acquire", Severity::Note,
+                    fmt::format("{} hands over {} with a fence on the sending side only", kernel,
+                                subject_.phrase));
+      case Verdict::SameValue:
+        return make("race/same-value", Severity::Note,
+                    fmt::format("threads of {} store the same value to {} at once", kernel,
+                                subject_.phrase));
+      case Verdict::Race: break;
+    }
+    const bool shared = main_.race->target.kind == Target::Kind::Shared;
+    return make(shared ? "race/shared-memory" : "race/global-memory", Severity::Error,
+                fmt::format("{} of {} race on {}",
+                            main_.distance() == Distance::AcrossBlocks ? "blocks" : "threads",
+                            kernel, subject_.phrase));
+  }
+
+  void addFurtherLines(Story& story) const {
+    std::vector<Location> shown{main_.earlier.location, main_.later.location};
+    for (const Pair& pair : group_) {
+      story.otherKeys.push_back(keyFor(story.finding.rule, pair.lead().location));
+      for (const Side* const side : {&pair.lead(), &pair.other()}) {
+        const auto isShown = [&](const Location& each) { return sameLine(each, side->location); };
+        if (pair.verdict() != main_.verdict() || std::ranges::any_of(shown, isShown) ||
+            shown.size() >= 2 + kMostFurtherLines) {
+          continue;
+        }
+        shown.push_back(side->location);
+        story.finding.related.push_back(
+            {.message = fmt::format("this line, which {} {}, races too", verbOf(*side->site),
+                                    narrator_.subject(pair.race->target, side->site->bytes).phrase),
+             .location = side->location});
+      }
+    }
+  }
+
+  template <class Test>
+  [[nodiscard]] bool anyPair(Test test) const {
+    return std::ranges::any_of(group_, test);
+  }
+
+  [[nodiscard]] std::string help() const {
+    if (main_.verdict() == Verdict::SameValue) {
+      return "this works on every GPU so far; to make it well defined, let one thread store, or "
+             "use `atomicExch`";
+    }
+    if (main_.verdict() == Verdict::LacksAcquire) {
+      return fmt::format(
+          "call `__threadfence()` after seeing the flag or the ticket, before line {}",
+          main_.later.location.line);
+    }
+    if (!checks::isPlain(main_.earlier.site->kind) && !checks::isPlain(main_.later.site->kind) &&
+        main_.verdict() == Verdict::Race) {
+      return "an atomic with block scope (`atomicAdd_block`, `thread_scope_block`) is not atomic "
+             "for "
+             "other blocks: use device scope";
+    }
+    const Location& line = main_.lead().location;
+    const auto within = [&](bool bothWrite) {
+      return anyPair([&](const Pair& pair) {
+        return pair.onOneLine() && sameLine(pair.lead().location, line) &&
+               pair.other().writes() == bothWrite;
+      });
+    };
+    const bool collide = within(true) && main_.verdict() == Verdict::Race;
+    if (collide && anyPair([](const Pair& pair) { return !pair.other().writes(); })) {
+      return "several threads read, change and write back the same element, so updates get lost: "
+             "use "
+             "an atomic (`atomicAdd(&x, y)` for `x += y`; `atomicMin`, `atomicMax`), or a "
+             "reduction";
+    }
+    if (collide) {
+      return "several threads store different values to one element, and any of them may win: "
+             "check "
+             "that the index uses every thread and block index that varies, or let only one thread "
+             "store";
+    }
+    return main_.distance() == Distance::AcrossBlocks ? helpAcrossBlocks() : helpWithinBlock();
+  }
+
+  [[nodiscard]] std::string helpAcrossBlocks() const {
+    const KernelCode& code = narrator_.code();
+    const bool signals = std::ranges::any_of(
+        code.sites, [](const Site& site) { return !checks::isPlain(site.kind); });
+    if (main_.lead().site->op == ir::Op::Atomic || main_.other().site->op == ir::Op::Atomic) {
+      return "blocks run in any order, and `__syncthreads()` does not reach across them: do the "
+             "plain "
+             "access in another launch (or with `cudaMemset`), or make it atomic too";
+    }
+    if (signals) {
+      return fmt::format(
+          "to hand data to another block, call `__threadfence()` after line {} and before the flag "
+          "or "
+          "ticket is set, and again in the thread that sees it; `volatile` and "
+          "`__threadfence_block()` do not "
+          "order blocks",
+          main_.lead().location.line);
+    }
+    return "blocks run in any order, and `__syncthreads()` does not reach across them: write to a "
+           "second buffer, or split the kernel into two launches";
+  }
+
+  // The lines in the innermost function that both accesses are part of.
+  [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> linesOf(const Pair& pair) const {
+    const auto chainOf = [&](const Side& side) {
+      std::vector<CallFrame> chain = narrator_.code().places.chain(side.site->place);
+      if (chain.empty()) chain.push_back({.function = {}, .location = side.location});
+      return chain;
+    };
+    std::vector<CallFrame> first = chainOf(pair.earlier);
+    std::vector<CallFrame> second = chainOf(pair.later);
+    while (first.size() > 1 && second.size() > 1 &&
+           sameLine(first.back().location, second.back().location)) {
+      first.pop_back();
+      second.pop_back();
+    }
+    return {first.back().location.line, second.back().location.line};
+  }
+
+  [[nodiscard]] std::string helpWithinBlock() const {
+    const bool acrossWarps =
+        anyPair([](const Pair& pair) { return pair.distance() != Distance::WithinWarp; });
+    const std::string barrier =
+        acrossWarps ? "a `__syncthreads()`" : "a `__syncwarp()` or `__syncthreads()`";
+    const std::string reason = acrossWarps ? "" : "the lanes of a warp need not run in step: ";
+    const auto [from, to] = linesOf(main_);
+    if (from == to) {
+      return fmt::format(
+          "{}read into a local variable, then call {}, then write; in a loop, end each round with "
+          "another",
+          reason, barrier.substr(2));
+    }
+    const auto [upper, lower] = std::minmax({from, to});
+    const bool downwards = anyPair([&, upper = upper, lower = lower](const Pair& pair) {
+      return linesOf(pair) == std::pair(upper, lower);
+    });
+    if (downwards)
+      return fmt::format("{}put {} between lines {} and {}", reason, barrier, upper, lower);
+    return fmt::format(
+        "{}put {} after line {}, so that no thread reaches line {} while another is still there",
+        reason, barrier, lower, upper);
+  }
+
+  const Narrator& narrator_;
+  const std::vector<Pair>& group_;
+  const Pair& main_;
+  Subject subject_;
+};
+
+}  // namespace
+
+std::vector<Story> tellRaces(const Narrator& narrator, const std::vector<const RaceBug*>& races) {
+  const auto sideOf = [&](const checks::Conflict::Side& side) {
+    const Site& site = narrator.code().sites[side.site];
+    return Side{.thread = {.block = side.block, .thread = side.thread},
+                .site = &site,
+                .location = narrator.locate(site.place)};
+  };
+  std::vector<Pair> pairs;
+  pairs.reserve(races.size());
+  for (const RaceBug* const race : races) {
+    pairs.push_back({.race = race,
+                     .earlier = sideOf(race->conflict.earlier),
+                     .later = sideOf(race->conflict.later)});
+  }
+  std::vector<Story> stories;
+  for (const std::vector<Pair>& group : groupsOf(pairs, shareALine)) {
+    stories.push_back(RaceTeller(narrator, group).tell());
+  }
+  return stories;
+}
+
+}  // namespace drylaunch::engine

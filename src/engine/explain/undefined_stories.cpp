@@ -1,0 +1,67 @@
+// Uses of undefined values. All that come from one source are one mistake.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "engine/explain/stories.hpp"
+
+namespace drylaunch::engine {
+namespace {
+
+std::string labelFor(const Narrator& narrator, const UndefinedUse& use) {
+  switch (use.usage) {
+    case Usage::Branch: return "this decision depends on it";
+    case Usage::Addressing: return "this address depends on it";
+    case Usage::Atomic: return "this atomic operation works on it";
+    case Usage::Printf: return "it is printed here";
+    case Usage::Stored:
+      return fmt::format("writes a result computed from it to {}",
+                         narrator.subject(use.stored, 1).phrase);
+    case Usage::Control: break;
+  }
+  return "this call's mask, count or size depends on it";
+}
+
+Story tell(const Narrator& narrator, const UndefinedUse& use, const memory::Origin& origin,
+           std::string key) {
+  Finding finding = narrator.finding(
+      origin.rule, fmt::format("{} uses {}", narrator.kernel(), origin.what), use.place);
+  finding.key = std::move(key);
+  finding.label = labelFor(narrator, use);
+  finding.details.push_back(narrator.who(use.tally));
+  if (origin.read.location.known() && !sameLine(origin.read.location, finding.location) &&
+      !isLibraryFile(origin.read.location.file)) {
+    finding.related.push_back(origin.read);
+  }
+  for (const Related* const note : {&origin.source, &origin.cause}) {
+    if (note->location.known()) finding.related.push_back(*note);
+  }
+  finding.related.push_back(narrator.launchNote());
+  if (!origin.help.empty()) finding.help.push_back(origin.help);
+  return {.finding = std::move(finding), .otherKeys = {}};
+}
+
+}  // namespace
+
+std::vector<Story> tellUndefinedUses(const Narrator& narrator,
+                                     const std::vector<const UndefinedUse*>& uses,
+                                     const std::vector<Location>& explained) {
+  std::vector<Story> stories;
+  std::map<memory::OriginId, memory::Origin> origins;
+  for (const UndefinedUse* const use : uses) {
+    const auto [entry, added] = origins.try_emplace(use->origin);
+    if (added) entry->second = memory::describe(use->origin);
+    const memory::Origin& origin = entry->second;
+    if (origin.source.location.known() &&
+        std::ranges::count(explained, origin.source.location) != 0)
+      continue;
+    std::string key = keyFor(origin.rule, origin.source.location) + ' ' + origin.what;
+    if (std::ranges::none_of(stories,
+                             [&](const Story& story) { return story.finding.key == key; })) {
+      stories.push_back(tell(narrator, *use, origin, std::move(key)));
+    }
+  }
+  return stories;
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,261 @@
+// The engine's form of device code. Lowering produces it, passes rewrite it in SSA form, and the
+// interpreter runs the same instructions once their values have been given register slots.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "checks/access_record.hpp"
+#include "checks/block_order.hpp"
+#include "ptx/module.hpp"
+#include "semantics/operation.hpp"
+
+namespace drylaunch::engine::ir {
+
+using semantics::Meaning;
+using semantics::Width;
+
+using ValueId = std::uint32_t;
+using BlockId = std::uint32_t;
+using PlaceId = std::uint32_t;  // into Places; 0 is unknown
+inline constexpr std::uint32_t kNone = ~0U;
+
+// clang-format off
+enum class Special : std::uint8_t {
+  ThreadX, ThreadY, ThreadZ, BlockSizeX, BlockSizeY, BlockSizeZ,
+  BlockX, BlockY, BlockZ, GridSizeX, GridSizeY, GridSizeZ,
+  Lane, Warp, LaneMaskEqual, LaneMaskLess, LaneMaskLessEqual, LaneMaskGreater, LaneMaskGreaterEqual,
+  Multiprocessor, GridId, DynamicSharedBytes, TotalSharedBytes, GridWorkspaceHigh, GridWorkspaceLow,
+};
+// clang-format on
+
+enum class Source : std::uint8_t {
+  Computed,  // by one instruction or phi
+  Variable,  // assigned any number of times; payload: the Undefined value that it starts as
+  // The rest are set before a function starts, and never change.
+  Constant,          // payload: the bits
+  Undefined,         // payload: an Unset
+  Special,           // payload: a Special
+  Argument,          // payload: offset * 16 + size, in the kernel's arguments
+  LocalAddress,      // payload: an index into Function::locals
+  ParameterAddress,  // payload: which of the caller's locals in the Call
+};
+
+// What a variable holds before it is assigned.
+struct Unset {
+  std::uint32_t origin;  // an OriginId once the kernel is compiled; until then, its builder's index
+  std::uint32_t bits;
+};
+
+struct Value {
+  Source source = Source::Computed;
+  Width width = Width::Bits32;
+  std::uint64_t payload = 0;
+
+  [[nodiscard]] bool isFixed() const { return source >= Source::Constant; }
+};
+
+enum class Op : std::uint8_t {
+  Compute,
+  // Sources: base, index, then the values to write. The address is base + index * scale + offset.
+  Load,
+  Store,
+  Atomic,
+  ResetLocal,  // makes local `index` undefined
+  Fence,
+  Clock,  // variant: ClockKind
+  Sleep,
+  ActiveMask,
+  Printf,
+  Malloc,
+  Free,
+  AssertFail,
+  Trap,
+  Unsupported,  // index: into KernelCode::unsupported
+  // Other lanes may run while these are under way.
+  Barrier,   // sources: number, thread count (0 for all), predicate; variant: BarrierKind
+  WarpSync,  // the first source of this and the next four is the member mask
+  Shuffle,   // variant: ShuffleKind
+  Vote,      // variant: VoteKind
+  Match,     // variant: 1 for match.all
+  Reduce,
+  Call,  // source: the function's address; index: into Function::calls
+  // Each block ends with one of these.
+  Jump,
+  Branch,  // to targets[0] where the predicate holds
+  Return,
+  Exit,
+};
+
+enum class ClockKind : std::uint8_t { Cycles, Nanoseconds };
+enum class BarrierKind : std::uint8_t { Sync, Arrive, Count, All, Any };
+enum class ShuffleKind : std::uint8_t { Up, Down, Butterfly, Index };
+enum class VoteKind : std::uint8_t { All, Any, Uniform, Ballot };
+
+// What taking an edge says about waiting; see passes/polling.hpp.
+enum class Edge : std::uint8_t { Forward, Delay, Loop, Poll, Wait };
+
+struct MemoryAccess {
+  std::int64_t offset = 0;
+  std::uint32_t scale = 0;
+  bool signedIndex = false;
+  std::uint8_t elementBytes = 0;
+  std::uint8_t elements = 1;
+  checks::AccessKind kind = checks::AccessKind::Read;
+  checks::Scope scope = checks::Scope::Device;
+  bool acquires = false;
+  bool releases = false;
+  bool exchanges = false;      // an atomic whose new value does not depend on the old
+  bool quietInShared = false;  // proved to race with nothing if it goes to shared memory
+  std::uint32_t site = 0;      // into KernelCode::sites
+
+  [[nodiscard]] unsigned bytes() const { return unsigned{elementBytes} * elements; }
+};
+
+inline constexpr unsigned kBase = 0;
+inline constexpr unsigned kIndex = 1;
+inline constexpr unsigned kFirstStored = 2;
+
+struct Instruction {
+  Op op = Op::Compute;
+  std::uint8_t variant = 0;
+  std::uint8_t resultCount = 0;
+  std::uint8_t sourceCount = 0;
+  // The results' slots may hold values of lanes that are elsewhere, so writes must spare those.
+  bool sparesLanes = false;
+  bool aligned = false;  // a barrier that all threads must reach through this very instruction
+  std::array<Edge, 2> edges{};
+  std::array<ValueId, 4> results{};
+  std::array<ValueId, 6> sources{};
+  const semantics::Operation* operation = nullptr;
+  std::array<BlockId, 2> targets{};  // instruction indices once the function is laid out
+  PlaceId place = 0;
+  std::uint32_t index = 0;
+  MemoryAccess memory{};
+
+  [[nodiscard]] std::span<ValueId> defined() { return {results.data(), resultCount}; }
+  [[nodiscard]] std::span<const ValueId> defined() const { return {results.data(), resultCount}; }
+  [[nodiscard]] std::span<ValueId> used() { return {sources.data(), sourceCount}; }
+  [[nodiscard]] std::span<const ValueId> used() const { return {sources.data(), sourceCount}; }
+  [[nodiscard]] std::span<BlockId> successors() { return {targets.data(), successorCount()}; }
+  [[nodiscard]] std::span<const BlockId> successors() const {
+    return {targets.data(), successorCount()};
+  }
+  void addResult(ValueId value) { results.at(resultCount++) = value; }
+  void addSource(ValueId value) { sources.at(sourceCount++) = value; }
+
+  [[nodiscard]] bool accessesMemory() const { return op >= Op::Load && op <= Op::Atomic; }
+  [[nodiscard]] bool maySwitchLanes() const { return op >= Op::Barrier; }
+  [[nodiscard]] bool means(Meaning meaning) const {
+    return op == Op::Compute && operation->meaning == meaning;
+  }
+
+ private:
+  [[nodiscard]] std::size_t successorCount() const {
+    if (op == Op::Branch) return 2;
+    return op == Op::Jump ? 1 : 0;
+  }
+};
+
+struct Phi {
+  struct Input {
+    BlockId from;
+    ValueId value;
+  };
+  ValueId result = kNone;
+  std::vector<Input> inputs;
+};
+
+struct Block {
+  std::vector<Phi> phis;
+  std::vector<Instruction> code;
+
+  [[nodiscard]] std::span<const BlockId> successors() const { return code.back().successors(); }
+};
+
+// A variable in local memory. The parameters and results of calls are such variables too.
+struct Local {
+  std::uint64_t size = 0;
+  std::uint32_t skew = 0;  // its address modulo 256, which keeps the alignment it had in its depot
+  const ptx::SourceVariable* source = nullptr;
+  PlaceId declared = 0;
+  std::uint32_t undefinedOrigin = 0;  // as Unset::origin
+};
+
+struct Call {
+  std::vector<std::uint32_t> locals;  // the arguments, then the results
+};
+
+// Block 0 is the entry, and nothing jumps to it.
+class Function {
+ public:
+  std::vector<Block> blocks;
+  std::vector<Value> values;
+  std::vector<Local> locals;
+  std::vector<Call> calls;
+
+  [[nodiscard]] ValueId newValue(Width width);
+  [[nodiscard]] ValueId newVariable(Unset initial);
+  // Equal fixed values have equal ids.
+  [[nodiscard]] ValueId fixed(Source source, Width width, std::uint64_t payload);
+  [[nodiscard]] ValueId constant(std::uint64_t bits, Width width);
+  [[nodiscard]] BlockId newBlock();
+
+  [[nodiscard]] bool isConstant(ValueId value) const {
+    return values[value].source == Source::Constant;
+  }
+  [[nodiscard]] bool isConstant(ValueId value, std::uint64_t bits) const {
+    return isConstant(value) && values[value].payload == bits;
+  }
+
+ private:
+  std::map<std::tuple<Source, Width, std::uint64_t>, ValueId> fixed_;
+};
+
+// Appends pure instructions to a list.
+class Emitter {
+ public:
+  Emitter(Function& function, std::vector<Instruction>& code, PlaceId place)
+      : function_(&function), code_(&code), place_(place) {}
+
+  ValueId apply(const semantics::Operation& operation, std::span<const ValueId> sources);
+  ValueId apply(Meaning meaning, std::initializer_list<ValueId> sources);
+  void assign(ValueId target, ValueId source);
+  [[nodiscard]] ValueId word(std::uint32_t bits) {
+    return function_->constant(bits, Width::Bits32);
+  }
+
+ private:
+  Function* function_;
+  std::vector<Instruction>* code_;
+  PlaceId place_;
+};
+
+[[nodiscard]] constexpr Width widthFor(std::uint64_t bytes) {
+  return bytes > 4 ? Width::Bits64 : Width::Bits32;
+}
+
+[[nodiscard]] Instruction jumpTo(BlockId target);
+
+// The instruction that defines each value, or null. Valid until instructions are added or removed.
+[[nodiscard]] std::vector<const Instruction*> definitions(const Function& function);
+
+// Calls `visit` with a reference to each operand, those of phis included.
+template <class Visit>
+void forEachUse(Function& function, Visit visit) {
+  for (Block& block : function.blocks) {
+    for (Phi& phi : block.phis) {
+      for (Phi::Input& input : phi.inputs) visit(input.value);
+    }
+    for (Instruction& instruction : block.code) {
+      for (ValueId& value : instruction.used()) visit(value);
+    }
+  }
+}
+
+}  // namespace drylaunch::engine::ir

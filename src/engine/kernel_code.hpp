@@ -1,0 +1,63 @@
+// A compiled kernel, with all the functions that it can call.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "checks/race_detector.hpp"
+#include "engine/address_map.hpp"
+#include "engine/ir/routine.hpp"
+#include "engine/origins.hpp"
+#include "engine/passes/reach.hpp"
+#include "engine/places.hpp"
+#include "memory/origin.hpp"
+
+namespace drylaunch::engine {
+
+// No variable of the user can have this name.
+inline constexpr std::string_view kReservedSharedName = "(scratch space of cooperative groups)";
+
+// Variable i lies at sharedAddress(i).
+struct SharedVariable {
+  std::string name;
+  std::uint64_t size = 0;
+  bool dynamic = false;  // sized by the launch; all `extern __shared__` arrays are this one
+  const ptx::SourceVariable* source = nullptr;
+  Location declared;
+  memory::OriginId neverWritten = memory::OriginId::None;
+};
+
+// An instruction that accesses memory.
+struct Site {
+  ir::PlaceId place = 0;
+  ir::Op op = ir::Op::Load;
+  checks::AccessKind kind = checks::AccessKind::Read;
+  std::uint8_t bytes = 0;
+};
+
+inline constexpr unsigned kMultiprocessors = 108;  // as on an A100
+
+struct Unsupported {
+  std::string what;
+  std::string wayOut;
+};
+
+struct KernelCode {
+  std::vector<std::shared_ptr<const ptx::Module>> modules;  // own the text that is referred to
+  std::vector<ir::Routine> routines;                        // the kernel first
+  std::unordered_map<Address, std::uint32_t> routineAt;
+  Places places;
+  std::vector<Site> sites;
+  std::vector<SharedVariable> sharedVariables;
+  std::vector<Unsupported> unsupported;
+  ir::StoreTargets storeTargets;
+  checks::Synchronisation synchronisation = checks::Synchronisation::Barriers;
+  bool publishes = false;  // has fences, releases or acquires
+  bool polls = false;
+  mutable OriginCache origins;
+};
+
+}  // namespace drylaunch::engine

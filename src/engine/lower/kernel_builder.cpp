@@ -1,0 +1,161 @@
+#include "engine/lower/kernel_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/lower/lowering.hpp"
+#include "engine/passes/passes.hpp"
+#include "engine/passes/polling.hpp"
+#include "findings/wording.hpp"
+
+namespace drylaunch::engine {
+
+std::shared_ptr<KernelCode> KernelBuilder::build(const Symbol& kernel) {
+  code_->modules = symbols_->modules();
+  routines_.push_back({.function = kernel, .caller = 0});
+  std::vector<ir::Function> functions;
+  // Lowering one function can ask for more.
+  while (functions.size() < routines_.size()) {
+    const Pending pending = routines_[functions.size()];
+    functions.push_back(lowerFunction(*this, pending.function, pending.caller));
+    ir::optimise(functions.back());
+  }
+  for (ir::Function& function : functions) {
+    ir::markPolling(function);
+    ir::analyseReach(function, code_->routines.empty(), code_->sharedVariables.size(),
+                     code_->storeTargets);
+    describeInstructions(function);
+    registerOrigins(code_->routines.emplace_back(ir::assemble(std::move(function))));
+  }
+  return code_;
+}
+
+const StackLayout& KernelBuilder::stackOf(const ptx::Body& body) {
+  const auto [entry, added] = stacks_.try_emplace(&body);
+  if (added) entry->second = layOutStack(body);
+  return entry->second;
+}
+
+std::uint32_t KernelBuilder::addressOfShared(const Symbol& variable) {
+  const bool dynamic = variable.variable->size == 0;
+  const ptx::Variable* const key = dynamic ? nullptr : variable.variable;
+  if (const auto known = sharedIndices_.find(key); known != sharedIndices_.end()) {
+    return sharedAddress(known->second);
+  }
+  const ptx::SourceVariable* const source =
+      variable.module->sourceVariable(variable.variable->name);
+  return addShared(key, {.name = sourceNameOf(variable),
+                         .size = variable.variable->size,
+                         .dynamic = dynamic,
+                         .source = source,
+                         .declared = declarationOf(*variable.module, source)});
+}
+
+std::uint32_t KernelBuilder::addressOfReservedShared() {
+  if (const auto known = sharedIndices_.find(this); known != sharedIndices_.end()) {
+    return sharedAddress(known->second);
+  }
+  return addShared(this, {.name = std::string(kReservedSharedName), .size = 1024, .declared = {}});
+}
+
+std::uint32_t KernelBuilder::addShared(const void* key, SharedVariable variable) {
+  const auto index = static_cast<std::uint32_t>(code_->sharedVariables.size());
+  if (index == kMaxSharedVariables) {
+    throw CannotLower{{.what = fmt::format("more than {} shared variables", kMaxSharedVariables),
+                       .wayOut = "gather them in an array or a struct"}};
+  }
+  variable.neverWritten = unwrittenSharedOrigin(variable.name, variable.declared);
+  code_->sharedVariables.push_back(std::move(variable));
+  sharedIndices_[key] = index;
+  return sharedAddress(index);
+}
+
+Address KernelBuilder::requireRoutine(const Symbol& function, ir::PlaceId caller) {
+  const Address address = symbols_->addressOf(*function.function);
+  if (code_->routineAt.try_emplace(address, routines_.size()).second) {
+    routines_.push_back({.function = function, .caller = caller});
+  }
+  return address;
+}
+
+std::uint32_t KernelBuilder::unsetOrigin(const Symbol& function, const ptx::SourceVariable* source,
+                                         ir::PlaceId entry) {
+  const auto [known, added] =
+      unsetIndices_.try_emplace({function.function, source}, unsetVariables_.size());
+  if (added) unsetVariables_.push_back({.function = function, .source = source, .entry = entry});
+  return known->second;
+}
+
+// Numbers the accesses, and notes how the kernel synchronises.
+void KernelBuilder::describeInstructions(ir::Function& function) {
+  using checks::Synchronisation;
+  const auto uses = [&](Synchronisation means) {
+    code_->synchronisation = std::max(code_->synchronisation, means);
+  };
+  std::map<std::tuple<ir::PlaceId, ir::Op, checks::AccessKind, unsigned>, std::uint32_t> sites;
+  for (ir::Block& block : function.blocks) {
+    for (ir::Instruction& instruction : block.code) {
+      ir::MemoryAccess& memory = instruction.memory;
+      if (instruction.accessesMemory()) {
+        const auto [site, added] = sites.try_emplace(
+            {instruction.place, instruction.op, memory.kind, memory.bytes()}, code_->sites.size());
+        memory.site = site->second;
+        if (added) {
+          code_->sites.push_back({.place = instruction.place,
+                                  .op = instruction.op,
+                                  .kind = memory.kind,
+                                  .bytes = static_cast<std::uint8_t>(memory.bytes())});
+        }
+      }
+      code_->publishes |= instruction.op == ir::Op::Fence || memory.acquires || memory.releases;
+      code_->polls |= std::ranges::max(instruction.edges) >= ir::Edge::Poll;
+      if (instruction.op == ir::Op::WarpSync) uses(Synchronisation::Warps);
+      if (instruction.op == ir::Op::Barrier && !function.isConstant(instruction.sources[1], 0)) {
+        uses(Synchronisation::Threads);
+      }
+    }
+  }
+  if (code_->publishes) uses(Synchronisation::Threads);
+}
+
+// Few of the variables that start undefined are still to be seen once the passes have run.
+void KernelBuilder::registerOrigins(ir::Routine& routine) {
+  const auto registered = [&](std::uint32_t index) {
+    UnsetVariable& variable = unsetVariables_[index];
+    if (variable.origin == memory::OriginId::None) {
+      const ptx::SourceVariable* const source = variable.source;
+      const Location declared = declarationOf(*variable.function.module, source);
+      variable.origin = unsetLocalOrigin(
+          source != nullptr ? source->name : "", source != nullptr && !source->extents.empty(),
+          plainFunctionName(variable.function.function->name),
+          declared.known() ? declared : code_->places.locate(variable.entry));
+    }
+    return static_cast<std::uint32_t>(variable.origin);
+  };
+  for (ir::Value& slot : routine.slots) {
+    if (slot.source != ir::Source::Undefined) continue;
+    auto unset = std::bit_cast<ir::Unset>(slot.payload);
+    unset.origin = registered(unset.origin);
+    slot.payload = std::bit_cast<std::uint64_t>(unset);
+  }
+  for (const std::uint32_t local : routine.usedLocals) {
+    routine.locals[local].undefinedOrigin = registered(routine.locals[local].undefinedOrigin);
+  }
+}
+
+std::vector<std::uint32_t> argumentOffsets(const ptx::Function& kernel) {
+  std::vector<std::uint32_t> offsets;
+  std::uint64_t end = 0;
+  for (const ptx::Variable& parameter : kernel.parameters) {
+    const std::uint64_t alignment = std::max(parameter.alignment, 1U);
+    end = (end + alignment - 1) / alignment * alignment;
+    offsets.push_back(static_cast<std::uint32_t>(end));
+    end += parameter.size;
+  }
+  offsets.push_back(static_cast<std::uint32_t>(end));
+  return offsets;
+}
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,67 @@
+// Compiles a kernel and gathers what its functions have in common.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/kernel_code.hpp"
+#include "engine/lower/stack_layout.hpp"
+#include "engine/lower/symbols.hpp"
+
+namespace drylaunch::engine {
+
+// Thrown while an instruction is lowered; the instruction then stops a launch that reaches it.
+struct CannotLower : Unsupported {};
+
+class KernelBuilder {
+ public:
+  explicit KernelBuilder(Symbols& symbols) : symbols_(&symbols) {}
+
+  // Throws ptx::ParseError.
+  [[nodiscard]] std::shared_ptr<KernelCode> build(const Symbol& kernel);
+
+  [[nodiscard]] Symbols& symbols() const { return *symbols_; }
+  [[nodiscard]] KernelCode& code() const { return *code_; }
+  [[nodiscard]] const StackLayout& stackOf(const ptx::Body& body);
+  // Its address within the shared window.
+  [[nodiscard]] std::uint32_t addressOfShared(const Symbol& variable);
+  // The kilobyte that the system keeps in every block, for cooperative groups.
+  [[nodiscard]] std::uint32_t addressOfReservedShared();
+  // Has the function compiled on its own, for calls that are not inlined, and gives its address.
+  Address requireRoutine(const Symbol& function, ir::PlaceId caller);
+  // For Unset::origin. `source` may be null.
+  [[nodiscard]] std::uint32_t unsetOrigin(const Symbol& function, const ptx::SourceVariable* source,
+                                          ir::PlaceId entry);
+
+ private:
+  struct Pending {
+    Symbol function;
+    ir::PlaceId caller;
+  };
+  struct UnsetVariable {
+    Symbol function;
+    const ptx::SourceVariable* source;
+    ir::PlaceId entry;
+    memory::OriginId origin = memory::OriginId::None;
+  };
+
+  std::uint32_t addShared(const void* key, SharedVariable variable);
+  void describeInstructions(ir::Function& function);
+  void registerOrigins(ir::Routine& routine);
+
+  Symbols* symbols_;
+  std::shared_ptr<KernelCode> code_ = std::make_shared<KernelCode>();
+  std::vector<Pending> routines_;
+  std::unordered_map<const ptx::Body*, StackLayout> stacks_;
+  std::unordered_map<const void*, std::uint32_t> sharedIndices_;
+  std::vector<UnsetVariable> unsetVariables_;
+  std::map<std::pair<const ptx::Function*, const ptx::SourceVariable*>, std::uint32_t>
+      unsetIndices_;
+};
+
+// Where each of a kernel's parameters lies among its packed arguments, and then their total size.
+[[nodiscard]] std::vector<std::uint32_t> argumentOffsets(const ptx::Function& kernel);
+
+}  // namespace drylaunch::engine

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <optional>
+
+#include "engine/passes/passes.hpp"
+
+namespace drylaunch::engine::ir {
+namespace {
+
+struct MultiplyAdd {
+  Meaning multiply;
+  Meaning add;
+  Meaning fused;
+  std::optional<Meaning> subtract;
+  Meaning negate;
+};
+
+class MultiplyFuser {
+ public:
+  explicit MultiplyFuser(Function& function) : function_(function), uses_(function.values.size()) {
+    forEachUse(function, [&](ValueId value) { ++uses_[value]; });
+  }
+
+  void run(const MultiplyAdd& rule) {
+    products_.assign(uses_.size(), {});
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) {
+      std::vector<Instruction> code;
+      code.reserve(function_.blocks[block].code.size());
+      for (Instruction instruction : function_.blocks[block].code) {
+        if (instruction.means(rule.multiply) && uses_[instruction.results[0]] == 1) {
+          products_[instruction.results[0]] = {
+              .block = block, .factors = {instruction.sources[0], instruction.sources[1]}};
+        }
+        const bool subtracts = rule.subtract && instruction.means(*rule.subtract);
+        if (subtracts || instruction.means(rule.add)) {
+          Emitter emit(function_, code, instruction.place);
+          fuse(instruction, block, rule, subtracts, emit);
+        }
+        code.push_back(instruction);
+      }
+      function_.blocks[block].code = std::move(code);
+    }
+  }
+
+ private:
+  struct Product {
+    BlockId block = kNone;
+    std::array<ValueId, 2> factors{};
+  };
+
+  // The left operand first, as NVIDIA's compiler chooses.
+  void fuse(Instruction& sum, BlockId block, const MultiplyAdd& rule, bool subtracts,
+            Emitter& emit) {
+    for (const unsigned side : {0U, 1U}) {
+      Product product = products_[sum.sources[side]];
+      if (product.block != block) continue;
+      ValueId addend = sum.sources[1 - side];
+      if (subtracts) {
+        ValueId& negated = side == 0 ? addend : product.factors[0];
+        negated = emit.apply(rule.negate, {negated});
+      }
+      sum.operation = &semantics::operation(rule.fused);
+      sum.sources = {product.factors[0], product.factors[1], addend};
+      sum.sourceCount = 3;
+      return;
+    }
+  }
+
+  Function& function_;
+  std::vector<unsigned> uses_;
+  std::vector<Product> products_;
+};
+
+struct ScaledIndex {
+  ValueId index;
+  std::uint64_t scale;
+  bool isSigned;
+};
+
+class AddressFuser {
+ public:
+  explicit AddressFuser(Function& function)
+      : function_(function), definitions_(definitions(function)) {}
+
+  void fuse(Instruction& access) const {
+    const Instruction* const sum = definitions_[access.sources[kBase]];
+    if (sum == nullptr || !sum->means(Meaning::Add64)) return;
+    for (const unsigned side : {1U, 0U}) {
+      const std::optional<ScaledIndex> scaled = asScaledIndex(sum->sources[side]);
+      if (!scaled || scaled->scale == 0 || scaled->scale > kMaxScale) continue;
+      access.sources[kBase] = sum->sources[1 - side];
+      access.sources[kIndex] = scaled->index;
+      access.memory.scale = static_cast<std::uint32_t>(scaled->scale);
+      access.memory.signedIndex = scaled->isSigned;
+      return;
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t kMaxScale = 1U << 24;
+
+  [[nodiscard]] std::optional<ScaledIndex> asScaledIndex(ValueId value) const {
+    using enum Meaning;
+    const Instruction* const step = definitions_[value];
+    if (step == nullptr || step->op != Op::Compute) return std::nullopt;
+    const ValueId inner = step->sources[0];
+    const Meaning meaning = step->operation->meaning;
+    if (meaning == SignExtend32To64 || meaning == ZeroExtend32To64) {
+      return ScaledIndex{.index = inner, .scale = 1, .isSigned = meaning == SignExtend32To64};
+    }
+    if (step->sourceCount != 2 || !function_.isConstant(step->sources[1])) return std::nullopt;
+    const std::uint64_t amount = function_.values[step->sources[1]].payload;
+    if (amount > kMaxScale || (meaning == ShiftLeft64 && amount >= 32)) return std::nullopt;
+    if (meaning == MultiplyWideSigned || meaning == MultiplyWideUnsigned) {
+      return ScaledIndex{
+          .index = inner, .scale = amount, .isSigned = meaning == MultiplyWideSigned};
+    }
+    if (meaning != ShiftLeft64 && meaning != Multiply64) return std::nullopt;
+    std::optional<ScaledIndex> scaled = asScaledIndex(inner);
+    if (!scaled || scaled->scale > kMaxScale) return std::nullopt;
+    scaled->scale *= meaning == ShiftLeft64 ? std::uint64_t{1} << amount : amount;
+    return scaled;
+  }
+
+  Function& function_;
+  std::vector<const Instruction*> definitions_;
+};
+
+}  // namespace
+
+void fuseFloatMultiplies(Function& function) {
+  using enum Meaning;
+  MultiplyFuser(function).run({.multiply = FusableMultiplyF32,
+                               .add = FusableAddF32,
+                               .fused = FmaF32,
+                               .subtract = FusableSubtractF32,
+                               .negate = NegateF32});
+  MultiplyFuser(function).run({.multiply = FusableMultiplyF64,
+                               .add = FusableAddF64,
+                               .fused = FmaF64,
+                               .subtract = FusableSubtractF64,
+                               .negate = NegateF64});
+}
+
+void fuseIntegerMultiplies(Function& function) {
+  using enum Meaning;
+  MultiplyFuser(function).run({.multiply = Multiply32,
+                               .add = Add32,
+                               .fused = MultiplyAdd32,
+                               .subtract = std::nullopt,
+                               .negate = Other});
+}
+
+void fuseAddresses(Function& function) {
+  const AddressFuser fuser(function);
+  for (Block& block : function.blocks) {
+    for (Instruction& instruction : block.code) {
+      if (instruction.accessesMemory()) fuser.fuse(instruction);
+    }
+  }
+}
+
+}  // namespace drylaunch::engine::ir

@@ -1,0 +1,38 @@
+// The load-time passes. They make -G code about as quick as optimised code without hiding a bug:
+// none adds, drops or reorders an access that another thread could see or that could be out of
+// bounds, and none gives an undefined value a meaning.
+#pragma once
+
+#include "engine/ir/ir.hpp"
+
+namespace drylaunch::engine::ir {
+
+// Replaces every Source::Variable by single-assignment values and phis. Sorts the blocks.
+void buildSsa(Function& function);
+
+// Folds constants and identities, merges equal computations, and resolves constant branches.
+void simplify(Function& function);
+
+// Joins each block to its only predecessor where that has no other successor. Sorts the blocks.
+void mergeBlocks(Function& function);
+
+void removeDeadCode(Function& function);
+
+// Turns locals that are only accessed at constant offsets within their bounds into variables.
+// Returns whether there were any; if so, `buildSsa` must follow.
+[[nodiscard]] bool promoteLocals(Function& function);
+
+// Fuses a multiplication into the addition that is its only use, as the release build does.
+void fuseFloatMultiplies(Function& function);
+void fuseIntegerMultiplies(Function& function);
+
+// Moves `base + index * size` into the access itself.
+void fuseAddresses(Function& function);
+
+// Moves computations out of the loops in which their sources do not change.
+void hoistInvariants(Function& function);
+
+// All of the above, in order. Leaves the function in SSA form with sorted blocks.
+void optimise(Function& function);
+
+}  // namespace drylaunch::engine::ir

@@ -1,0 +1,29 @@
+// Works out which memory each access can reach, so that the race detector may skip accesses that
+// cannot race: reads of buffers that no store of the launch can reach, and accesses to a shared
+// variable that is only read, or only updated atomically, between two barriers.
+//
+// A pointer is taken to stay within the object that it was derived from. One that comes out of
+// memory or from a caller may point anywhere.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/address_map.hpp"
+#include "engine/ir/ir.hpp"
+
+namespace drylaunch::engine::ir {
+
+// The global memory that a kernel may write.
+struct StoreTargets {
+  bool anywhere = false;
+  std::vector<std::uint32_t> argumentOffsets;  // of pointers among the kernel's arguments
+  std::vector<Address> addresses;              // within variables
+};
+
+// Adds the function's stores to `targets`. For a kernel, also sets MemoryAccess::quietInShared.
+// The function must be in SSA form.
+void analyseReach(Function& function, bool isKernel, unsigned sharedVariables,
+                  StoreTargets& targets);
+
+}  // namespace drylaunch::engine::ir
