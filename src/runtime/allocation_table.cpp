@@ -20,6 +20,28 @@ bool isProgramVariable(const memory::Allocation& allocation) {
   return dynamic_cast<const host::HostProvenance*>(allocation.provenance.get()) == nullptr;
 }
 
+// What one place allocated and nothing freed.
+struct Leak {
+  const memory::Allocation* first = nullptr;
+  host::CallSite site;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+};
+
+Finding describe(const Leak& leak) {
+  const memory::Description description = leak.first->provenance->describe();
+  Finding finding;
+  finding.rule = "memory/leak";
+  finding.severity = Severity::Note;
+  finding.message = fmt::format("{} is never freed", memory::phrase(*leak.first, description));
+  finding.location = description.allocatedAt;
+  finding.label =
+      fmt::format("{} in {} at exit", sizePhrase(leak.bytes), counted(leak.count, "allocation"));
+  finding.callChain = leak.site.chain();
+  finding.help.push_back(fmt::format("release it with `{}`", releaserOf(leak.first->kind)));
+  return finding;
+}
+
 }  // namespace
 
 void AllocationTable::add(Record record) {
@@ -84,34 +106,23 @@ void AllocationTable::releaseAll(host::CallSite site) {
 }
 
 void AllocationTable::reportLeaks() const {
-  struct Leak {
-    Record first;
-    std::uint64_t count = 0;
-    std::uint64_t bytes = 0;
-  };
+  // Naming one is slow, and a few are enough to act on.
+  constexpr std::size_t kMostLeaks = 100;
   std::vector<Leak> leaks;
-  std::map<const void*, std::size_t> leakOfSite;
-  for (const Record& record : all()) {
-    const auto [entry, isNew] =
-        leakOfSite.try_emplace(record.provenance->allocatedAt().stack().data(), leaks.size());
-    if (isNew) leaks.push_back({.first = record});
+  std::map<const void*, std::size_t> leakOfPlace;
+  for (const memory::Allocation* allocation : memory_.liveAllocations()) {
+    const std::optional<Record> record = find(allocation->id);
+    if (!record && allocation->kind != Kind::DeviceHeap) continue;
+    const host::CallSite site = record ? record->provenance->allocatedAt() : host::CallSite();
+    const void* place =
+        record ? static_cast<const void*>(site.stack().data()) : allocation->provenance.get();
+    const auto [entry, isNew] = leakOfPlace.try_emplace(place, leaks.size());
+    if (isNew) leaks.push_back({.first = allocation, .site = site});
     ++leaks[entry->second].count;
-    leaks[entry->second].bytes += record.allocation->size;
+    leaks[entry->second].bytes += allocation->size;
   }
-  for (const auto& [first, count, bytes] : leaks) {
-    const memory::Description description = first.provenance->describe();
-    Finding finding;
-    finding.rule = "memory/leak";
-    finding.severity = Severity::Note;
-    finding.message =
-        fmt::format("{} is never freed", memory::phrase(*first.allocation, description));
-    finding.location = description.allocatedAt;
-    finding.label =
-        fmt::format("{} in {} at exit", sizePhrase(bytes), counted(count, "allocation"));
-    finding.callChain = first.provenance->allocatedAt().chain();
-    finding.help.push_back(fmt::format("release it with `{}`", releaserOf(first.allocation->kind)));
-    Channel::instance().report(std::move(finding));
-  }
+  leaks.resize(std::min(leaks.size(), kMostLeaks));
+  for (const Leak& leak : leaks) Channel::instance().report(describe(leak));
 }
 
 void excuse(memory::Allocation& allocation) {

@@ -36,11 +36,16 @@ bool Context::claimForThisProcess() {
 
 void Context::fail(Status status) {
   Status expected = Status::Success;
-  sticky_.compare_exchange_strong(expected, status);
+  if (status != expected && sticky_.compare_exchange_strong(expected, status)) excuseEverything();
 }
 
-void Context::requireHealthy() const {
-  if (!healthy()) throw Refusal{health()};
+void Context::requireHealthy() {
+  if (healthy()) return;
+  // The call may have been meant to wait, and a failed device does no more work.
+  const ordering::Clock all = queue.issued();
+  queue.wait(all, all);
+  output.flush();
+  throw Refusal{health()};
 }
 
 void Context::wait(const ordering::Clock& clock, const ordering::Clock& promised) {

@@ -37,7 +37,7 @@ class Context {
   void fail(Status status);
   [[nodiscard]] Status health() const { return sticky_; }
   [[nodiscard]] bool healthy() const { return sticky_ == Status::Success; }
-  void requireHealthy() const;
+  void requireHealthy();
 
   // A wait by the program: prints the device's output, and refuses if the work failed.
   void wait(const ordering::Clock& clock) { wait(clock, clock); }

@@ -112,8 +112,7 @@ Effects execute(const engine::Launch& launch, WorkQueue::Task& task) {
   engine::LaunchResult result = context().engine().run(launch, host);
   channel.reportProgress({}, 0, 0);
 
-  if (result.droppedStores || result.outcome != Outcome::Completed)
-    excuseReachable(launch.arguments);
+  if (result.droppedStores) excuseReachable(launch.arguments);
   recordWrites(launch, result, task.operation->site);
   context().fail(statusOf(result.outcome));
   return {std::move(result.footprints), result.synchronises};
@@ -131,7 +130,6 @@ Effects runLaunch(const engine::Launch& launch, WorkQueue::Task& task) {
         task.operation->site.location());
     context().fail(Status::Internal);
   }
-  excuseReachable(launch.arguments);
   return {};
 }
 

@@ -83,9 +83,7 @@ Effects finish(const Operation& operation, const Shape& shape, const Side& desti
 
 // Nothing moves after a launch has failed, or if another thread has freed the memory meanwhile.
 bool mayProceed(const Side& side) {
-  if (side.allocation == nullptr) return context().healthy();
-  if (side.written && !context().healthy()) excuse(*side.allocation);
-  return context().healthy() && !side.allocation->freed;
+  return context().healthy() && (side.allocation == nullptr || !side.allocation->freed);
 }
 
 Scheduler::Work directCopy(const Shape& shape, const Side& destination, const Side& source) {

@@ -1,6 +1,7 @@
 #include "runtime/ordering/history.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace drylaunch::runtime::ordering {
@@ -51,13 +52,13 @@ std::vector<Overlap> History::overlaps(const std::shared_ptr<const Operation>& o
   const Step& step = operation->step;
   for (const auto& [lane, entries] : lanes->second) {
     if (lane == step.stamp.lane) continue;
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      if (step.before.covers(entry->operation->step.stamp)) break;
-      if (footprint.use == Use::Read && entry->footprint.use == Use::Read) continue;
-      const auto bytes = footprint.bytes.firstOverlap(entry->footprint.bytes);
+    for (const Entry& entry : std::views::reverse(entries)) {
+      if (step.before.covers(entry.operation->step.stamp)) break;
+      if (footprint.use == Use::Read && entry.footprint.use == Use::Read) continue;
+      const auto bytes = footprint.bytes.firstOverlap(entry.footprint.bytes);
       if (!bytes) continue;
       Overlap overlap{
-          .earlier = accessAt(entry->operation, entry->footprint, entry->synchronises, *bytes),
+          .earlier = accessAt(entry.operation, entry.footprint, entry.synchronises, *bytes),
           .later = accessAt(operation, footprint, synchronises, *bytes),
           .allocationId = footprint.allocationId,
           .bytes = *bytes};
@@ -72,10 +73,10 @@ bool History::touches(std::uint64_t allocationId, memory::ByteRange bytes, const
   const auto lanes = byAllocation_.find(allocationId);
   if (lanes == byAllocation_.end()) return false;
   for (const auto& [lane, entries] : lanes->second) {
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      if (known.covers(entry->operation->step.stamp)) break;
-      if (entry->footprint.use == Use::Read && !readsCount) continue;
-      if (entry->footprint.bytes.firstOverlap(bytes)) return true;
+    for (const Entry& entry : std::views::reverse(entries)) {
+      if (known.covers(entry.operation->step.stamp)) break;
+      if (entry.footprint.use == Use::Read && !readsCount) continue;
+      if (entry.footprint.bytes.firstOverlap(bytes)) return true;
     }
   }
   return false;
