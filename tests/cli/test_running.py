@@ -139,11 +139,11 @@ def test_a_signal_during_the_build(project):
     assert (run.status, run.findings) == (-signal.SIGTERM, [])
 
 
-def test_an_abort_is_the_programs_own_ending(project):
-    project.write("main.c", "#include <stdlib.h>\nint main(void) { abort(); }")
+def test_a_signal_that_is_no_fault_is_the_programs_own_ending(project):
+    project.write("main.c", "#include <signal.h>\nint main(void) { raise(SIGKILL); }")
     run = project.run("main.c")
-    assert (run.status, run.report["complete"]) == (128 + signal.SIGABRT, False)
-    assert "killed by SIGABRT" in run.stderr
+    assert (run.status, run.report["complete"]) == (128 + signal.SIGKILL, False)
+    assert "killed by SIGKILL" in run.stderr
 
 
 def test_a_crash_that_nothing_explains_is_still_an_error(project):
