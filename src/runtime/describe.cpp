@@ -43,7 +43,11 @@ std::string bytesPhrase(memory::ByteRange bytes, std::uint64_t elementSize) {
 std::string sizePhrase(std::uint64_t bytes) {
   constexpr std::uint64_t kGibibyte = std::uint64_t{1} << 30;
   if (bytes < kGibibyte) return counted(bytes, "byte");
-  return fmt::format("{:.1f} GiB", static_cast<double>(bytes) / kGibibyte);
+  constexpr double kGibibytesPerTebibyte = 1024;
+  const double gibibytes = static_cast<double>(bytes) / kGibibyte;
+  return gibibytes < kGibibytesPerTebibyte
+             ? fmt::format("{:.1f} GiB", gibibytes)
+             : fmt::format("{:.1f} TiB", gibibytes / kGibibytesPerTebibyte);
 }
 
 std::string linePhrase(const Location& location, const Location& seenFrom) {

@@ -60,8 +60,11 @@ Symbol findSymbol(const Call& call, unsigned argument, const void* shadow) {
     return {address, managed->size};
   }
   Finding finding = call.finding(
-      "copy/invalid-symbol", fmt::format("`{}` is given {}, which is not a variable on the device",
-                                         call.function(), call.argument(argument, "a symbol")));
+      "copy/invalid-symbol",
+      fmt::format("`{}` is given {}, which is not a variable on the device", call.function(),
+                  call.argumentText(argument).starts_with('"')
+                      ? "a string"
+                      : call.argument(argument, "a symbol")));
   finding.help.push_back(helpForBadSymbol(call, argument, shadow));
   call.refuse(Status::InvalidSymbol, std::move(finding));
 }

@@ -178,18 +178,10 @@ Finding describeRace(const ordering::Overlap& race, const memory::Allocation* al
       .name = allocation != nullptr ? memory::phrase(*allocation, description) : "memory",
       .bytes = bytesPhrase(race.bytes, description.elementSize)};
 
-  const auto* first = &race.earlier;
-  const auto* second = &race.later;
-  // The host's access always comes after the work was issued.
-  if (first->operation->kind == Kind::HostAccess ||
-      (second->operation->kind != Kind::HostAccess &&
-       first->operation->sequence > second->operation->sequence)) {
-    std::swap(first, second);
-  }
-  Finding finding = second->operation->kind == Kind::HostAccess
-                        ? hostRace(*second, *first, subject)
-                        : streamRace(*first, *second, subject);
-  if (allocation != nullptr && first->operation->kind != Kind::Allocate) {
+  const auto [first, second] = race.inOrderOfIssue();
+  Finding finding = second.operation->kind == Kind::HostAccess ? hostRace(second, first, subject)
+                                                               : streamRace(first, second, subject);
+  if (allocation != nullptr && first.operation->kind != Kind::Allocate) {
     finding.related.push_back(allocationNote(*allocation, description));
   }
   return finding;

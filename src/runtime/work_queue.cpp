@@ -190,7 +190,9 @@ bool WorkQueue::onAccess(const host::HostAccess& access) {
       return false;
     }
   }
-  return races_.hostTouches(touch, std::move(operation), !scheduler_.idle());
+  races_.hostTouches(touch, std::move(operation), !scheduler_.idle());
+  // Finished work has left its values, so undefined bytes are then a bug of their own.
+  return !scheduler_.idle();
 }
 
 Clock WorkQueue::beforeAllUnfinished(Clock clock) const {

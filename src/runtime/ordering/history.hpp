@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "engine/launch.hpp"
@@ -34,6 +35,15 @@ struct Overlap {
   Access later;
   std::uint64_t allocationId = 0;
   memory::ByteRange bytes;
+
+  // `earlier` finished first, but may have been issued second. The host's access is always second.
+  [[nodiscard]] std::pair<const Access&, const Access&> inOrderOfIssue() const {
+    const auto rank = [](const Operation& operation) {
+      return std::pair(operation.kind == Operation::Kind::HostAccess, operation.sequence);
+    };
+    if (rank(*earlier.operation) <= rank(*later.operation)) return {earlier, later};
+    return {later, earlier};
+  }
 };
 
 class History {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 
 namespace drylaunch::runtime::ordering {
 namespace {
@@ -16,6 +17,20 @@ bool polls(const Access& access) { return access.use == Use::Atomic && !access.w
 bool setsFlagFromOutside(const Access& access) {
   const Kind kind = access.operation->kind;
   return kind == Kind::HostAccess || kind == Kind::Transfer || kind == Kind::StagedUpload;
+}
+
+std::pair<const void*, const void*> sitesOf(const Overlap& overlap) {
+  return std::minmax<const void*>(overlap.earlier.operation->site.stack().data(),
+                                  overlap.later.operation->site.stack().data());
+}
+
+// Mending the race with the latest work also mends those with the work before it.
+bool nearestFirst(const Overlap& one, const Overlap& other) {
+  const auto rank = [](const Overlap& overlap) {
+    const auto [first, second] = overlap.inOrderOfIssue();
+    return std::pair(second.operation->sequence, ~first.operation->sequence);
+  };
+  return rank(one) < rank(other);
 }
 
 engine::Footprint footprintOf(const HostTouch& touch) {
@@ -56,7 +71,7 @@ std::shared_ptr<const Operation> RaceDetector::beginHostAccess(host::ProgramCoun
   return operation;
 }
 
-bool RaceDetector::hostTouches(const HostTouch& touch, std::shared_ptr<const Operation> operation,
+void RaceDetector::hostTouches(const HostTouch& touch, std::shared_ptr<const Operation> operation,
                                bool workIsUnfinished) {
   if (workIsUnfinished) {
     Logged& logged = hostLog_[{touch.counter, touch.allocationId, touch.writes}];
@@ -68,16 +83,12 @@ bool RaceDetector::hostTouches(const HostTouch& touch, std::shared_ptr<const Ope
     operation = logged.operation;
   }
   const Clock& known = operation ? operation->step.before : timelines_.host();
-  if (!history_.touches(touch.allocationId, touch.bytes, known, touch.writes)) {
-    return workIsUnfinished;
-  }
-  if (racingHostCode_.contains({touch.counter, touch.allocationId})) return true;
+  if (!history_.touches(touch.allocationId, touch.bytes, known, touch.writes)) return;
 
   if (!operation) operation = beginHostAccess(touch.counter);
   judge(history_.overlaps(operation, footprintOf(touch), false));
   // What handshakes have ordered need not take this slow path again.
   timelines_.hostLearns(handshakes_.extend(timelines_.host()));
-  return workIsUnfinished || racingHostCode_.contains({touch.counter, touch.allocationId});
 }
 
 bool RaceDetector::isQuiet(const HostTouch& touch) const {
@@ -105,18 +116,23 @@ void RaceDetector::judge(std::vector<Overlap> overlaps) {
   const auto conflicts = std::ranges::stable_partition(
       overlaps, [&](const Overlap& overlap) { return isHandshake(overlap); });
   for (auto overlap = overlaps.begin(); overlap != conflicts.begin(); ++overlap) {
-    shakeHands(*overlap->earlier.operation, *overlap->later.operation);
+    addOrder(*overlap->earlier.operation, *overlap->later.operation);
+    addOrder(*overlap->later.operation, *overlap->earlier.operation);
   }
+  std::ranges::sort(conflicts, nearestFirst);
+  std::optional<Clock> known;
   for (Overlap& overlap : conflicts) {
     if (overlap.earlier.use == Use::Atomic && overlap.later.use == Use::Atomic) continue;
     const Operation& earlier = *overlap.earlier.operation;
     const Operation& later = *overlap.later.operation;
-    const SitePair sites =
-        std::minmax<const void*>(earlier.site.stack().data(), later.site.stack().data());
+    if (!known) known = handshakes_.extend(later.step.through());
+    if (known->covers(earlier.step.stamp) || handshakes_.order(earlier.step, later.step)) continue;
+    const SitePair sites = sitesOf(overlap);
     if (reported_.contains(sites)) {
-      if (byHost(overlap.later)) racingHostCode_.emplace(later.counter, overlap.allocationId);
-    } else if (!suspects_.contains(sites) && !handshakes_.order(earlier.step, later.step)) {
-      suspects_.emplace(sites, Suspect{std::move(overlap), surroundings_.running()});
+      assumeMended(overlap);
+      known.reset();
+    } else {
+      suspects_.try_emplace(sites, Suspect{std::move(overlap), surroundings_.running()});
     }
   }
   settleSuspects();
@@ -139,30 +155,31 @@ bool RaceDetector::isHandshake(const Overlap& overlap) const {
          other.synchronises;
 }
 
-void RaceDetector::shakeHands(const Operation& one, const Operation& other) {
-  for (const auto& [from, to] : {std::pair(&one, &other), std::pair(&other, &one)}) {
-    // A logged access stands for many, the last of which may have been a moment ago.
-    handshakes_.add(from->kind == Kind::HostAccess ? timelines_.host() : from->step.through(),
-                    to->step.stamp);
-    if (to->kind == Kind::HostAccess) timelines_.hostLearns(from->step.through());
-  }
+void RaceDetector::addOrder(const Operation& first, const Operation& second) {
+  // A logged access stands for many, the last of which may have been a moment ago.
+  handshakes_.add(first.kind == Kind::HostAccess ? timelines_.host() : first.step.through(),
+                  second.step.stamp);
+  if (second.kind == Kind::HostAccess) timelines_.hostLearns(first.step.through());
+}
+
+void RaceDetector::assumeMended(const Overlap& race) {
+  const auto [first, second] = race.inOrderOfIssue();
+  addOrder(*first.operation, *second.operation);
 }
 
 void RaceDetector::settleSuspects() {
-  for (auto entry = suspects_.begin(); entry != suspects_.end();) {
-    const auto& [overlap, waitsFor] = entry->second;
-    if (!surroundings_.finished(waitsFor)) {
-      ++entry;
-      continue;
-    }
-    if (!handshakes_.order(overlap.earlier.operation->step, overlap.later.operation->step)) {
-      reported_.insert(entry->first);
-      if (byHost(overlap.later)) {
-        racingHostCode_.emplace(overlap.later.operation->counter, overlap.allocationId);
-      }
-      surroundings_.report(overlap);
-    }
-    entry = suspects_.erase(entry);
+  std::vector<Overlap> due;
+  std::erase_if(suspects_, [&](const auto& entry) {
+    const bool isDue = surroundings_.finished(entry.second.waitsFor);
+    if (isDue) due.push_back(entry.second.overlap);
+    return isDue;
+  });
+  std::ranges::sort(due, nearestFirst);
+  for (const Overlap& overlap : due) {
+    if (handshakes_.order(overlap.earlier.operation->step, overlap.later.operation->step)) continue;
+    reported_.insert(sitesOf(overlap));
+    surroundings_.report(overlap);
+    assumeMended(overlap);
   }
 }
 

@@ -10,6 +10,8 @@
 //   - an atomic or volatile access in a kernel, against one by the host.
 // Other overlaps of two atomics are neither. The launch that set a flag may end after the one that
 // saw it, so a verdict waits for the work that is running when it is reached.
+//
+// Once a race is reported, its two sides count as ordered, so one missing wait is one finding.
 #pragma once
 
 #include <cstddef>
@@ -58,8 +60,8 @@ class RaceDetector {
 
   // An access by the host that starts now.
   [[nodiscard]] std::shared_ptr<const Operation> beginHostAccess(host::ProgramCounter counter);
-  // Returns whether the access may race. `operation` is null if it starts now.
-  bool hostTouches(const HostTouch& touch, std::shared_ptr<const Operation> operation,
+  // `operation` is null if it starts now.
+  void hostTouches(const HostTouch& touch, std::shared_ptr<const Operation> operation,
                    bool workIsUnfinished);
   // Whether no finished work could race with the access.
   [[nodiscard]] bool isQuiet(const HostTouch& touch) const;
@@ -87,7 +89,8 @@ class RaceDetector {
   void judge(std::vector<Overlap> overlaps);
   [[nodiscard]] bool isAtomic(const Access& access) const;
   [[nodiscard]] bool isHandshake(const Overlap& overlap) const;
-  void shakeHands(const Operation& one, const Operation& other);
+  void addOrder(const Operation& first, const Operation& second);
+  void assumeMended(const Overlap& race);
   void settleSuspects();
 
   Timelines& timelines_;
@@ -97,7 +100,6 @@ class RaceDetector {
   std::map<LogKey, Logged> hostLog_;
   std::map<SitePair, Suspect> suspects_;
   std::set<SitePair> reported_;
-  std::set<std::pair<host::ProgramCounter, std::uint64_t>> racingHostCode_;
   std::size_t nextPruning_ = kFirstPruning;
 };
 

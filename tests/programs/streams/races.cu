@@ -54,11 +54,12 @@ void copyOnTheDeviceDoesNotWait() {
 }
 
 void registeredMemory() {
-  static int results[kCount];
+  int* results = new int[kCount];
   cudaHostRegister(results, kBytes, 0);
   cudaMemcpyAsync(results, device, kBytes, cudaMemcpyDeviceToHost, one);
   printf("%d\n", results[5]);  //~ error race/host-and-device
   cudaHostUnregister(results);
+  delete[] results;
 }
 
 void usedBeforeItsAllocation() {

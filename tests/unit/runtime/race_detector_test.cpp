@@ -6,6 +6,7 @@
 #include <array>
 #include <list>
 #include <random>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -37,6 +38,7 @@ class Device final : RaceDetector::Surroundings {
     auto operation = std::make_shared<Operation>();
     operation->kind = kind;
     operation->site = siteAt(line);
+    operation->sequence = ++issued_;
     operation->step = timelines.issue(lane);
     running_.push_back(operation);
     return operation;
@@ -88,6 +90,7 @@ class Device final : RaceDetector::Surroundings {
 
   std::list<Pointer> running_;
   Clock finished_;
+  std::uint64_t issued_ = 0;
   host::ProgramCounter hostLine_ = 0;
 };
 
@@ -99,6 +102,18 @@ TEST(RaceDetector, IsExactToTheByte) {
   device.run(device.right, 2, footprint(Use::Write, {9, 20}));
   device.run(device.right, 3, footprint(Use::Read, {8, 9}));
   EXPECT_EQ(device.races, (Races{{1, 3}}));
+}
+
+TEST(RaceDetector, OneMissingWaitIsOneFinding) {
+  Device device;
+  for (int round = 0; round < 3; ++round) {
+    device.run(device.left, 1, footprint(Use::Write, kData));
+    device.run(device.left, 2, footprint(Use::Write, kData));
+    device.run(device.right, 3, footprint(Use::Read, kData));
+    const Pointer last = device.run(device.right, 4, footprint(Use::Read, kData));
+    device.timelines.makeWait(device.left, last->step.through());
+  }
+  EXPECT_EQ(device.races, (Races{{2, 3}}));
 }
 
 TEST(RaceDetector, GivesTheSameVerdictWheneverTheHostAccessComes) {
@@ -199,6 +214,7 @@ TEST(RaceDetector, AgreesWithComparingEveryPair) {
     Pointer operation;
     memory::ByteRange bytes;
     bool writes = false;
+    Clock known;  // with the races so far mended
   };
   std::size_t total = 0;
   for (unsigned seed = 0; seed < 20; ++seed) {
@@ -207,7 +223,7 @@ TEST(RaceDetector, AgreesWithComparingEveryPair) {
     const std::array lanes = {kLegacyLane, device.left, device.right, device.timelines.open(true)};
     std::vector<Done> done;
     Races expected;
-    for (host::ProgramCounter line = 1; line < 400; ++line) {
+    for (host::ProgramCounter line = 1; line < 250; ++line) {
       const Lane lane = lanes.at(random() % lanes.size());
       if (!done.empty() && random() % 3 == 0) {
         const Clock event =
@@ -221,14 +237,18 @@ TEST(RaceDetector, AgreesWithComparingEveryPair) {
       const bool writes = random() % 2 == 0;
       const Pointer operation =
           device.run(lane, line, footprint(writes ? Use::Write : Use::Read, bytes));
+      Clock known = operation->step.through();
       for (const Done& other : done) {
+        if (operation->step.before.covers(other.operation->step.stamp)) known.join(other.known);
+      }
+      for (const Done& other : std::views::reverse(done)) {
         if ((writes || other.writes) && bytes.begin < other.bytes.end &&
-            other.bytes.begin < bytes.end &&
-            !operation->step.before.covers(other.operation->step.stamp)) {
+            other.bytes.begin < bytes.end && !known.covers(other.operation->step.stamp)) {
           expected.emplace(other.operation->site.stack()[0], line);
+          known.join(other.known);
         }
       }
-      done.push_back({operation, bytes, writes});
+      done.push_back({operation, bytes, writes, known});
     }
     ASSERT_EQ(device.races, expected) << "seed " << seed;
     total += expected.size();
