@@ -140,7 +140,9 @@ void execute(const std::string& executable, const RunRequest& request,
   const toolchain::Exit exit =
       supervisor.exitOf(program).value_or(toolchain::Exit{128 + SIGKILL, SIGKILL});
   ChannelContents contents = channel.read();
-  outcome.program = {exit.status, exit.signal, stopped};
+  // Our library ends a program that would damage its own memory; that status is not the program's.
+  const bool endedByLibrary = contents.crashExplained && exit.signal == 0 && exit.status == 1;
+  outcome.program = {exit.status, exit.signal, stopped || endedByLibrary};
   outcome.launches = contents.launches;
   outcome.threads = contents.threads;
   outcome.hostWatched = contents.hostWatched;

@@ -50,6 +50,7 @@ void reportAccess(const BadAccess& access, const HostObject& object, CallSite si
   Finding finding = (object.dead ? useAfterFree : outOfBounds)(access, object, site);
   finding.label =
       fmt::format("{} {}", verbOf(access), extentText(object, access.address, access.bytes));
+  pointAt(finding, object.name);
   addNote(finding, object.creationNote());
   // An object that is too small, or freed too early, is one bug on however many lines it shows.
   if (object.createdAt.known()) finding.key = fmt::format("{} {}", finding.rule, keyOf(object));
@@ -63,9 +64,9 @@ bool isRepeat(const BadAccess& access) {
   if (access.counter != 0 && access.counter == lastInUserCode) return true;
   if (access.counter != 0 && !isLibraryFile(framesAt(access.counter).front().location.file)) {
     lastInUserCode = access.counter;
-    return !isFirstTime(access.counter, 0);
+    return !isFirstTime(access.counter);
   }
-  return !isFirstTime(reinterpret_cast<std::uintptr_t>(CallSite::capture().stack().data()), 1);
+  return !isFirstTime(CallSite::capture());
 }
 
 bool isHarmless(std::uintptr_t address, std::uint64_t bytes) {

@@ -8,10 +8,8 @@
 
 namespace drylaunch::host {
 
-void reportMismatchedFree(const memory::Allocation* allocation, std::string_view function) {
-  const KeptErrno kept;
-  const CallSite site = CallSite::capture();
-  if (!isFirstTime(reinterpret_cast<std::uintptr_t>(site.stack().data()), 2)) return;
+Finding mismatchedFree(const memory::Allocation* allocation, std::string_view function,
+                       CallSite site) {
   const HostObject object = allocation != nullptr ? asHostObject(*allocation) : HostObject{};
   const bool pinned = allocation != nullptr && allocation->kind == memory::Kind::Pinned;
   std::string what = "memory of the CUDA runtime";
@@ -25,7 +23,13 @@ void reportMismatchedFree(const memory::Allocation* allocation, std::string_view
   finding.label = "the host's allocator does not own this memory";
   addNote(finding, object.creationNote());
   finding.help.push_back(fmt::format("release it with `{}`", pinned ? "cudaFreeHost" : "cudaFree"));
-  report(std::move(finding));
+  return finding;
+}
+
+void reportMismatchedFree(const memory::Allocation* allocation, std::string_view function) {
+  const KeptErrno kept;
+  const CallSite site = CallSite::capture();
+  if (isFirstTime(site)) report(mismatchedFree(allocation, function, site));
 }
 
 void reportBadFree(std::uintptr_t address) {

@@ -1,8 +1,6 @@
 #include "host/crash.hpp"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -26,22 +24,21 @@ constexpr std::uintptr_t kStackSlack = 65536;
 constexpr greg_t kWriteFault = 2;
 constexpr std::time_t kSecondsToExplain = 20;
 
-const void* moduleOf(std::uintptr_t address) {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(address), &info);
-  return info.dli_fbase;
-}
-
-// Whether our library was running, perhaps in the C library, and not the program that called it.
-// The watch passes on the program's own calls of memcpy, so its faults are the program's.
+// Whether drylaunch was running, perhaps in the C library, and not the program that called it. The
+// hooks pass on the program's own calls, so faults beneath them are the program's.
 bool isOurFault(CallSite site) {
-  const void* ours = moduleOf(reinterpret_cast<std::uintptr_t>(&isOurFault));
-  const void* program = moduleOf(getauxval(AT_PHDR));
-  const auto stack = site.stack();
-  const auto entry = std::ranges::find(stack, program, moduleOf);
-  if (entry != stack.end() && framesAt(*entry).front().function.starts_with("__wrap_"))
-    return false;
-  return std::ranges::find(stack.begin(), entry, ours, moduleOf) != entry;
+  bool inOurCode = false;
+  for (const Frame& frame : framesOf(site)) {
+    if (isOurSource(frame.location.file)) {
+      inOurCode = true;
+    } else if (frame.function.starts_with("__wrap_") ||
+               frame.function.starts_with("drylaunch::hooks::")) {
+      return false;
+    } else if (!isLibraryFile(frame.location.file)) {
+      break;
+    }
+  }
+  return inOurCode;
 }
 
 void* reportFault(void* argument) {

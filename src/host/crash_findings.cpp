@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "findings/wording.hpp"
+#include "host/bad_free.hpp"
 #include "host/crash.hpp"
 #include "host/debug_info.hpp"
 #include "host/host_finding.hpp"
@@ -51,6 +52,7 @@ Finding deviceAccess(const memory::Allocation* allocation, std::uintptr_t addres
                       ? fmt::format("{} byte {} of {}, which only kernels can reach", verb,
                                     grouped(address - object.start), grouped(object.size))
                       : fmt::format("{} an address that only kernels can reach", verb);
+  pointAt(finding, object.name);
   addNote(finding, object.creationNote());
   addNote(finding, {"it is freed here", object.freedAt});
   finding.help.emplace_back(
@@ -65,6 +67,7 @@ Finding nullAccess(std::uintptr_t address, const char* verb, CallSite site) {
       site, "memory/host-null-pointer",
       pointer.empty() ? fmt::format("host code {} through a null pointer", verb)
                       : fmt::format("host code {} through `{}`, which is null", verb, pointer));
+  pointAt(finding, pointer);
   finding.label = fmt::format("{} address {:#x}", verb, address);
   finding.help.emplace_back(
       "allocate the memory first and check that this succeeded; a function that allocates for its "
@@ -153,9 +156,14 @@ Finding explain(const Fault& fault) {
     return crashWithHelp(site, "host code accesses a mapped file beyond its end",
                          "map no more than the file holds");
   }
+  const std::string innermost =
+      site.stack().empty() ? "" : framesAt(site.stack().front()).front().function;
+  // In a program that is not watched, `free` looks for its own records before the device pointer.
+  if (fault.address && memory::inArena(*fault.address) && innermost.ends_with("free")) {
+    return mismatchedFree(watchState().find(*fault.address), "free", site);
+  }
   // A hook faults on the shadow of a wild address, which says nothing about the address itself.
-  const bool inHook = !site.stack().empty() &&
-                      framesAt(site.stack().front()).front().function.starts_with("__asan_");
+  const bool inHook = innermost.starts_with("__asan_");
   return wildAccess(inHook ? std::nullopt : fault.address, fault.writes, site);
 }
 

@@ -18,6 +18,8 @@ struct Frame {
   ProgramCounter counter = 0;
 };
 
+[[nodiscard]] bool isOurSource(const std::string& file);
+
 // The function at `counter`, then those that it was inlined into. Never empty.
 [[nodiscard]] std::vector<Frame> framesAt(ProgramCounter counter);
 // Those of a whole stack, innermost first.

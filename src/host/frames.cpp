@@ -16,11 +16,6 @@ namespace {
 constexpr std::uint8_t kCallOpcode = 0xe8;
 constexpr std::uintptr_t kCallBytes = 5;
 
-bool isOurSource(const std::string& file) {
-  constexpr std::string_view kThisFile = __FILE__;
-  return file.starts_with(kThisFile.substr(0, kThisFile.rfind("host/")));
-}
-
 std::string functionAt(Dwfl_Module* module, ProgramCounter counter) {
   GElf_Off offset = 0;
   GElf_Sym symbol{};
@@ -88,6 +83,11 @@ std::vector<std::pair<Dwarf_Addr, Dwarf_Addr>> codeOfLine(DwarfSession::Place& p
 }
 
 }  // namespace
+
+bool isOurSource(const std::string& file) {
+  constexpr std::string_view kThisFile = __FILE__;
+  return file.starts_with(kThisFile.substr(0, kThisFile.rfind("host/")));
+}
 
 std::vector<Frame> framesAt(ProgramCounter counter) {
   DwarfSession session;

@@ -5,16 +5,20 @@
 #include <mutex>
 #include <set>
 #include <utility>
+#include <variant>
 
 #include "findings/channel.hpp"
 #include "findings/wording.hpp"
+#include "host/source_text.hpp"
 
 namespace drylaunch::host {
 namespace {
 
+using Occasion = std::variant<ProgramCounter, const ProgramCounter*, memory::OriginId>;
+
 struct Seen {
   std::mutex mutex;
-  std::set<std::pair<std::uintptr_t, std::uintptr_t>> pairs;
+  std::set<Occasion> occasions;
   std::set<std::pair<std::string, std::uint32_t>> lines;
   std::set<std::string> identities;
 };
@@ -23,6 +27,11 @@ struct Seen {
 Seen& seen() {
   static Seen& instance = *new Seen;
   return instance;
+}
+
+bool isNew(Occasion occasion) {
+  const std::scoped_lock lock(seen().mutex);
+  return seen().occasions.insert(occasion).second;
 }
 
 std::string signedText(std::int64_t number) {
@@ -38,6 +47,12 @@ Finding findingAt(CallSite site, std::string rule, std::string message) {
   finding.location = site.location();
   finding.callChain = site.chain();
   return finding;
+}
+
+void pointAt(Finding& finding, std::string_view name) {
+  const std::string_view text = statementsAt(finding.location);
+  const auto positions = positionsOfWord(text.substr(0, text.find('\n')), name);
+  if (positions.size() == 1) finding.location.column = static_cast<std::uint32_t>(positions[0] + 1);
 }
 
 void addNote(Finding& finding, Related note) {
@@ -59,10 +74,9 @@ bool hasFindingAt(const Location& location) {
   return location.known() && seen().lines.contains({location.file, location.line});
 }
 
-bool isFirstTime(std::uintptr_t what, std::uintptr_t where) {
-  const std::scoped_lock lock(seen().mutex);
-  return seen().pairs.insert({what, where}).second;
-}
+bool isFirstTime(ProgramCounter counter) { return isNew(counter); }
+bool isFirstTime(CallSite site) { return isNew(site.stack().data()); }
+bool isFirstTime(memory::OriginId origin) { return isNew(origin); }
 
 HostObject asHostObject(const memory::Allocation& allocation) {
   memory::Description description;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "findings/finding.hpp"
 #include "host/call_site.hpp"
@@ -13,14 +14,18 @@ namespace drylaunch::host {
 
 // An error at the user's line, with its call chain.
 [[nodiscard]] Finding findingAt(CallSite site, std::string rule, std::string message);
+// Moves the carets to `name`, if the line has it just once.
+void pointAt(Finding& finding, std::string_view name);
 // Notes without a place are left out.
 void addNote(Finding& finding, Related note);
 void report(Finding finding);
 // Whether host code at this place already has a finding, which a crash there merely follows from.
 [[nodiscard]] bool hasFindingAt(const Location& location);
 
-// True only the first time for each pair, so that a loop pays for one finding.
-[[nodiscard]] bool isFirstTime(std::uintptr_t what, std::uintptr_t where);
+// True only the first time for each, so that a loop pays for one finding.
+[[nodiscard]] bool isFirstTime(ProgramCounter counter);
+[[nodiscard]] bool isFirstTime(CallSite site);
+[[nodiscard]] bool isFirstTime(memory::OriginId origin);
 
 // The runtime's memory, in the terms of the host's own.
 [[nodiscard]] HostObject asHostObject(const memory::Allocation& allocation);

@@ -12,6 +12,7 @@ namespace drylaunch::host {
 namespace {
 
 constexpr std::uintptr_t kWidestRedzone = 512;
+constexpr std::uintptr_t kLargestStack = std::uintptr_t{8} << 20;
 
 CallSite heapSite(decltype(&__asan_get_alloc_stack) read, std::uintptr_t address) {
   std::array<void*, 32> trace{};
@@ -58,10 +59,21 @@ std::uintptr_t nearestVariableByte(std::uintptr_t address) {
   return address;
 }
 
+// A variable-length array has redzones, but is not in its function's table.
+LocatedObject locateAlloca(std::uintptr_t inside) {
+  std::uintptr_t start = inside / 8 * 8;
+  while (hooks::shadowOf(start - 8) == 0 && inside - start < kLargestStack) start -= 8;
+  LocatedObject object;
+  if (!hasPoison(start - 8, Poison::BeforeAlloca)) return object;
+  object.start = start;
+  object.size = accessibleBytes(reinterpret_cast<void*>(start), kLargestStack, Access::Read);
+  return object;
+}
+
 LocatedObject locateOnStack(std::uintptr_t address) {
   const std::uintptr_t inside = nearestVariableByte(address);
   LocatedObject object = ask(inside);
-  if (inside - object.start >= object.size) object = {};
+  if (inside - object.start >= object.size) object = locateAlloca(inside);
   object.storage = Storage::Stack;
   object.dead = hasPoison(address, Poison::OutOfScope);
   return object;
@@ -96,6 +108,7 @@ void describeHeapBlock(CallSite site, HostObject& object) {
 }
 
 void describeVariable(CallSite site, HostObject& object) {
+  if (object.name.empty()) return;
   for (const Frame& frame : userFramesOf(site)) {
     const auto facts = inspectPath(frame.counter, object.name);
     // A pointer of the same name is a parameter that refers to the array.

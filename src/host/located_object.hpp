@@ -12,6 +12,7 @@ namespace drylaunch::host {
 
 // The codes in AddressSanitizer's shadow that say why bytes may not be accessed.
 enum class Poison : std::uint8_t {
+  BeforeAlloca = 0xca,
   FrameStart = 0xf1,
   OutOfScope = 0xf8,
   HeapRedzone = 0xfa,

@@ -90,6 +90,8 @@ std::optional<std::string> causeInAllocation(const HostObject& object,
 std::string likelyCause(const BadAccess& access, const HostObject& object,
                         const Location& location) {
   if (access.address < object.start) return "the index is negative; check how it is computed";
+  if (static_cast<std::int64_t>(access.bytes) < 0)
+    return "the size is negative; check how it is computed";
   const std::vector<Loop> loops = loopsAround(location);
   const std::uint64_t element = object.elementSize != 0 ? object.elementSize : access.bytes;
   const std::uint64_t end = access.address - object.start + access.bytes;
@@ -107,7 +109,7 @@ std::string likelyCause(const BadAccess& access, const HostObject& object,
     return fmt::format("this needs {}, but {} has {}", counted(end, "byte"), object.phrase(),
                        grouped(object.size));
   }
-  if (object.allocator.empty() && object.elementSize == 0) {
+  if (!object.name.empty() && object.allocator.empty() && object.elementSize == 0) {
     return fmt::format("{} is only {} long; check the type that it is accessed as", object.phrase(),
                        counted(object.size, "byte"));
   }

@@ -9,15 +9,17 @@
 namespace drylaunch::host {
 namespace {
 
-bool isFirstUse(memory::OriginId origin) {
-  return isFirstTime(static_cast<std::uintptr_t>(origin), 0);
-}
-
-std::string labelFor(const HostObject& object, std::uintptr_t address, std::uint64_t bytes) {
+std::string labelText(const HostObject& object, std::uintptr_t address, std::uint64_t bytes) {
   if (!object.name.empty() && bytes == object.size) return "reads " + object.phrase();
   const std::string extent = extentText(object, address, bytes);
   return object.name.empty() ? "reads " + extent
                              : fmt::format("reads {}, {}", object.phrase(), extent);
+}
+
+void label(Finding& finding, const HostObject& object, std::uintptr_t address,
+           std::uint64_t bytes) {
+  finding.label = labelText(object, address, bytes);
+  pointAt(finding, object.name);
 }
 
 Finding findingFor(memory::OriginId id, CallSite site) {
@@ -69,15 +71,12 @@ Finding shortCopyFinding(const HostCopy& copy, const HostObject& object, CallSit
 void reportUndefinedLoad(const Mark& mark, std::uintptr_t address, std::uint64_t bytes) {
   const HostCopy& copy = *mark.copy;
   const bool isShort = mark.origin == memory::OriginId::None;
-  if (isShort ? !isFirstTime(reinterpret_cast<std::uintptr_t>(copy.site.stack().data()), 0)
-              : !isFirstUse(mark.origin)) {
-    return;
-  }
+  if (!(isShort ? isFirstTime(copy.site) : isFirstTime(mark.origin))) return;
   const KeptErrno kept;
   const CallSite site = CallSite::capture();
   const HostObject object = describe(copy.object, site);
   Finding finding = isShort ? shortCopyFinding(copy, object, site) : findingFor(mark.origin, site);
-  finding.label = labelFor(object, address, bytes);
+  label(finding, object, address, bytes);
   if (!isShort) {
     if (mark.end - mark.begin > bytes) {
       finding.details.push_back(
@@ -90,10 +89,10 @@ void reportUndefinedLoad(const Mark& mark, std::uintptr_t address, std::uint64_t
 
 void reportUndefinedLoad(const memory::Allocation& allocation, std::uint64_t offset,
                          std::uint64_t bytes, memory::OriginId origin) {
-  if (!isFirstUse(origin)) return;
+  if (!isFirstTime(origin)) return;
   const KeptErrno kept;
   Finding finding = findingFor(origin, CallSite::capture());
-  finding.label = labelFor(asHostObject(allocation), allocation.address + offset, bytes);
+  label(finding, asHostObject(allocation), allocation.address + offset, bytes);
   report(std::move(finding));
 }
 

@@ -41,8 +41,24 @@ std::string pointerOnLine(const Frame& frame) {
 // The object that a frame constructs, or calls a member function of.
 std::string objectOnLine(const Frame& frame) {
   std::vector<std::string> objects = objectsIn(statementsAt(frame.location));
-  std::erase_if(objects, [&](const auto& path) { return !inspectPath(frame.counter, path); });
+  const std::string_view text = statementsAt(frame.location);
+  std::erase_if(objects, [&](const std::string& path) {
+    const auto facts = inspectPath(frame.counter, path);
+    return !facts || (facts->isPointer && text.find(path + "->") == std::string_view::npos);
+  });
+  if (!objects.empty() && std::ranges::count(objects, objects[0]) == std::ssize(objects))
+    return objects[0];
   return pick(objects, frame).value_or("");
+}
+
+std::string objectInitialisedAt(const Frame& frame, std::string_view text, std::size_t position) {
+  const std::size_t open = text.substr(0, position).find_last_not_of(' ');
+  if (open == std::string_view::npos || (text[open] != '(' && text[open] != '{')) return {};
+  const std::string before = tidy(text.substr(0, open));
+  const std::vector<std::string> paths = pathsIn(before);
+  const bool found =
+      !paths.empty() && before.ends_with(paths.back()) && inspectPath(frame.counter, paths.back());
+  return found ? paths.back() : "";
 }
 
 // Whether the function goes on to return the variable.
@@ -65,7 +81,11 @@ VariableName follow(Frames frames, const std::string& path);
 VariableName followResult(Frames frames, std::string_view function) {
   const std::string_view text = statementsAt(frames.front().location);
   const auto position = pick(positionsOfWord(text, function), frames.front());
-  return follow(frames, position ? receiverOf(text, *position) : "");
+  if (!position) return follow(frames, "");
+  const std::string receiver = receiverOf(text, *position);
+  // A member or a smart pointer takes it in brackets.
+  return follow(frames,
+                receiver.empty() ? objectInitialisedAt(frames.front(), text, *position) : receiver);
 }
 
 // What the caller knows by the name that is `path` in the first frame.
