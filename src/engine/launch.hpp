@@ -59,8 +59,8 @@ class LaunchHost : public FindingSink {
   // Called a few times a second during a long launch.
   virtual void progress(std::uint64_t blocksDone) = 0;
   // Asked when every thread waits for memory to change. False means deadlock: the host is blocked
-  // and no other work can run.
-  [[nodiscard]] virtual bool othersMayStillWrite() = 0;
+  // and no other work can run. `newlyStuck` says that they have advanced since the last question.
+  [[nodiscard]] virtual bool othersMayStillWrite(bool newlyStuck) = 0;
   // Asked now and then; true abandons the launch.
   [[nodiscard]] virtual bool cancelled() = 0;
 };

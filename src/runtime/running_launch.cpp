@@ -65,7 +65,9 @@ class Host final : public engine::LaunchHost {
     }
   }
 
-  bool othersMayStillWrite() override { return context().queue.stall(task_); }
+  bool othersMayStillWrite(bool newlyStuck) override {
+    return context().queue.stall(task_, newlyStuck);
+  }
   bool cancelled() override { return !context().healthy(); }
 
  private:

@@ -14,10 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t kMaxQueued = 4096;
 // How long a launch still counts as stalled after it said so.
 constexpr auto kStallLasts = 200ms;
-// How long nothing must happen before a stall is a deadlock. Launches that hand a flag back and
-// forth all look stalled most of the time, so several get longer.
-constexpr auto kPatienceForOne = 300ms;
-constexpr auto kPatienceForSeveral = 10s;
+// How long nothing must happen before a stall is a deadlock.
+constexpr auto kPatience = 300ms;
 
 Scheduler::Time now() { return std::chrono::steady_clock::now(); }
 
@@ -65,23 +63,23 @@ void Scheduler::yield(Task& task) {
   workAdvanced_.notify_all();
 }
 
-bool Scheduler::stall(Task& task) {
+bool Scheduler::stall(Task& task, bool newly) {
   const Time time = now();
-  if (time - std::exchange(task.lastStalled, time) > kStallLasts) lastHope_ = time;
+  if (time - std::exchange(task.lastStalled, time) > kStallLasts || newly) lastHope_ = time;
   yield(task);
   const bool othersRun =
       nextToStart() != queued_.end() || std::ranges::any_of(running_, [&](const Task& other) {
         return time - other.lastStalled > kStallLasts;
       });
   if (othersRun) lastHope_ = time;
-  if (time - lastHope_ < kPatienceForOne) return true;
+  if (time - lastHope_ < kPatience) return true;
 
   std::vector<pid_t> blocked;
   for (const Waiter& waiter : waiters_) {
     if (!(*waiter.satisfied)()) blocked.push_back(waiter.thread);
   }
   if (blocked.empty() || !hostThreadsAreBlocked(blocked)) lastHope_ = time;
-  return time - lastHope_ < (running_.size() == 1 ? kPatienceForOne : kPatienceForSeveral);
+  return time - lastHope_ < kPatience;
 }
 
 ordering::Clock Scheduler::running() const {

@@ -55,7 +55,7 @@ class Scheduler {
 
   void yield(Task& task);
   // For a launch whose threads all wait for memory to change. False means that nothing can.
-  [[nodiscard]] bool stall(Task& task);
+  [[nodiscard]] bool stall(Task& task, bool newly);
 
   [[nodiscard]] bool idle() const { return queued_.empty() && running_.empty(); }
   [[nodiscard]] bool finished(const ordering::Clock& clock) const {

@@ -143,9 +143,9 @@ void WorkQueue::yield(Task& task) {
   scheduler_.yield(task);
 }
 
-bool WorkQueue::stall(Task& task) {
+bool WorkQueue::stall(Task& task, bool newly) {
   const Lock lock(mutex_);
-  return scheduler_.stall(task);
+  return scheduler_.stall(task, newly);
 }
 
 void WorkQueue::runCallback(Task& task, const std::function<void()>& callback) {

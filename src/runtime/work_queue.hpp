@@ -46,7 +46,7 @@ class WorkQueue final : host::AccessObserver, ordering::RaceDetector::Surroundin
 
   // For the work itself, as in Scheduler.
   void yield(Task& task);
-  [[nodiscard]] bool stall(Task& task);
+  [[nodiscard]] bool stall(Task& task, bool newly);
   void runCallback(Task& task, const std::function<void()>& callback);
   [[nodiscard]] static bool insideCallback();
 

@@ -85,7 +85,8 @@ class Worker {
 
   void awaitOthers() {
     const bool longStuck = stuckPasses_ >= kPassesBeforeSleeping;
-    const bool hopeless = longStuck && !launch_.host.othersMayStillWrite();
+    const bool hopeless =
+        longStuck && !launch_.host.othersMayStillWrite(stuckPasses_ == kPassesBeforeSleeping);
     const std::uint64_t epoch = launch_.stalls.epoch();
     const bool stuck = runWaiting();
     stuckPasses_ = stuck ? stuckPasses_ + 1 : 0;
