@@ -4,21 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
+#include "findings/serialization.hpp"
 
 namespace drylaunch {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallFrame, function, location)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, message, location)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, message, location, label, details,
-                                   callChain, related, help, key, provisional)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Incomplete, what, wayOut, location)
-
 namespace {
 
-// JSON must be UTF-8, which paths and quoted source need not be. So each byte travels as the code
-// point of the same number.
 std::string bytesToCodePoints(const std::string& bytes) {
   std::string text;
   for (const char character : bytes) {
@@ -47,6 +37,17 @@ void convertStrings(nlohmann::json& value, std::string (*convert)(const std::str
 std::uint64_t hashOf(const std::string& text) { return std::hash<std::string>{}(text) | 1; }
 
 }  // namespace
+
+std::string dumpBytes(nlohmann::json value) {
+  convertStrings(value, bytesToCodePoints);
+  return value.dump();
+}
+
+nlohmann::json parseBytes(std::string_view text) {
+  auto value = nlohmann::json::parse(text);
+  convertStrings(value, codePointsToBytes);
+  return value;
+}
 
 void RepeatTable::add(std::uint64_t fingerprint) {
   for (std::size_t probe = 0; probe < kProbes; ++probe) {
@@ -86,15 +87,12 @@ std::uint64_t fingerprintOf(const Incomplete& incomplete) {
 }
 
 std::string encodeRecord(const Record& record) {
-  auto value = std::visit([](const auto& content) { return nlohmann::json(content); }, record);
-  convertStrings(value, bytesToCodePoints);
-  return value.dump();
+  return dumpBytes(std::visit([](const auto& content) { return nlohmann::json(content); }, record));
 }
 
 std::optional<Record> decodeRecord(std::string_view line) {
   try {
-    auto value = nlohmann::json::parse(line);
-    convertStrings(value, codePointsToBytes);
+    const nlohmann::json value = parseBytes(line);
     if (value.contains("rule")) return value.get<Finding>();
     return value.get<Incomplete>();
   } catch (const nlohmann::json::exception&) {

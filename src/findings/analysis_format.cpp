@@ -1,0 +1,21 @@
+#include "findings/analysis_format.hpp"
+
+#include "findings/serialization.hpp"
+
+namespace drylaunch {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, file, offset, length, replacement)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnosis, finding, fix)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Analysis, diagnoses, compileErrors, incomplete, unread, files)
+
+std::string analysisJson(const Analysis& analysis) { return dumpBytes(analysis) + '\n'; }
+
+std::optional<Analysis> parseAnalysis(std::string_view text) {
+  try {
+    return parseBytes(text).get<Analysis>();
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace drylaunch

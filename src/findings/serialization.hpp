@@ -1,0 +1,22 @@
+// The JSON form of findings between drylaunch's own processes. Private to this folder.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "findings/finding.hpp"
+
+namespace drylaunch {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallFrame, function, location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Related, message, location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, rule, severity, message, location, label, details,
+                                   callChain, related, help, key, provisional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Incomplete, what, wayOut, location)
+
+// JSON must be UTF-8, which paths and quoted source need not be. So each byte of a string travels
+// as the code point of the same number.
+[[nodiscard]] std::string dumpBytes(nlohmann::json value);
+[[nodiscard]] nlohmann::json parseBytes(std::string_view text);
+
+}  // namespace drylaunch
