@@ -6,8 +6,9 @@ namespace drylaunch::runtime::ordering {
 
 Lane Timelines::open(bool blocking) {
   anyNonBlocking_ = anyNonBlocking_ || !blocking;
-  auto reusable = std::ranges::find_if(
-      closed_, [&](Lane lane) { return host_.coversWorkOf(streams_[lane].clock); });
+  auto reusable =
+      std::ranges::find_if(closed_, [&](Lane lane) { return host_[lane] == issued_[lane]; });
+  if (reusable != closed_.end()) streams_[*reusable].clock = {};
   if (reusable == closed_.end() && closed_.size() >= kMaxClosedLanes) reusable = closed_.begin();
   if (reusable == closed_.end()) {
     streams_.push_back({.clock = {}, .blocking = blocking});

@@ -12,6 +12,13 @@ __global__ void raise(volatile int* flag) {
   __threadfence_system();
   *flag = 1;
 }
+__global__ void takeTurns(volatile int* turn, int first) {
+  for (int mine = first; mine < 40; mine += 2) {
+    while (*turn != mine) continue;
+    __threadfence();
+    *turn = mine + 1;
+  }
+}
 __global__ void twice(int* value) { *value *= 2; }
 
 int *flag, *value;
@@ -45,6 +52,13 @@ void streamToStream() {
   assert(*value == 4);
 }
 
+void backAndForth() {
+  takeTurns<<<1, 1, 0, one>>>(flag, 1);
+  takeTurns<<<1, 1, 0, two>>>(flag, 0);
+  cudaDeviceSynchronize();
+  assert(*flag == 40);
+}
+
 void fillToKernel() {
   await<<<1, 1, 0, one>>>(flag);
   cudaMemsetAsync(flag, 1, sizeof(int), two);
@@ -65,7 +79,7 @@ int main() {
   cudaMallocHost(&value, sizeof(int));
   cudaStreamCreate(&one);
   cudaStreamCreate(&two);
-  for (auto test : {hostToKernel, kernelToHost, streamToStream, fillToKernel, slowThreadToKernel}) {
+  for (auto test : {hostToKernel, kernelToHost, streamToStream, backAndForth, fillToKernel, slowThreadToKernel}) {
     *flag = 0;
     *value = 1;
     test();
