@@ -93,7 +93,8 @@ void Barriers::open(unsigned number) {
   bool everyoneWaits = true;
   for (Gang& gang : block_.gangs()) {
     const LaneMask lanes = lanesIn(barrier.waiting, gang);
-    everyoneWaits &= lanes == gang.live();
+    // A barrier with a count says nothing about threads that happen to have exited by now.
+    everyoneWaits &= lanes == (barrier.expected == 0 ? gang.live() : gang.existing());
     for (const Path& path : gang.waiting()) {
       if (barrier.voters != 0) deliverVotes(barrier, path, path.lanes & lanes);
     }

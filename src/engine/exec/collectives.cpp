@@ -204,9 +204,11 @@ class Exchange {
 
   void synchronise(const Group& group, std::uint32_t mask) const {
     if (!context_.launch.checksEverything()) return;
-    const std::uint32_t missing = ~context_.gang.existing().warp(group.warp);
+    // Lanes beyond the block must not carry knowledge from one part of the warp to another.
+    const std::uint32_t existing = context_.gang.existing().warp(group.warp);
+    const std::uint32_t lanes = (group.members | mask) & existing;
     context_.block.order.syncWarp(context_.gang.firstWarp() + group.warp,
-                                  group.members | mask | missing);
+                                  lanes == existing ? kWholeWarp : lanes);
   }
 
   const Context& context_;
