@@ -69,28 +69,35 @@ void Lowering::resetLocals() {
 // A guarded computation selects its result; anything else is jumped around.
 void Lowering::lowerGuarded(const ptx::Instruction& instruction) {
   ir::BlockId after = ir::kNone;
+  ValueId guard = ir::kNone;
+  const auto jumpAround = [&] {
+    after = function_.newBlock();
+    const ir::BlockId guarded = function_.newBlock();
+    branch(std::exchange(guard, ir::kNone), guarded, after);
+    output_.block = guarded;
+  };
   try {
-    ValueId guard = instruction.guard ? get(*instruction.guard, ptx::Type::Pred) : ir::kNone;
+    if (instruction.guard) guard = get(*instruction.guard, ptx::Type::Pred);
     if (guard != ir::kNone && instruction.opcode == Opcode::Bra) {
       const ir::BlockId target = blockOf(operand(0));
       branch(guard, target, function_.newBlock());
       return;
     }
-    if (guard != ir::kNone && instruction.opcode < Opcode::Mov) {
-      after = function_.newBlock();
-      const ir::BlockId guarded = function_.newBlock();
-      branch(std::exchange(guard, ir::kNone), guarded, after);
-      output_.block = guarded;
-    }
+    if (guard != ir::kNone && instruction.opcode < Opcode::Mov) jumpAround();
     lower(instruction);
     commitWrites(guard);
   } catch (const CannotLower& reason) {
     writes_.clear();
-    std::vector<Unsupported>& reasons = kernel_.code().unsupported;
-    emit({.op = Op::Unsupported, .index = static_cast<std::uint32_t>(reasons.size())});
-    reasons.push_back(reason);
+    if (guard != ir::kNone) jumpAround();
+    emitUnsupported(reason);
   }
   if (after != ir::kNone) endBlock(ir::jumpTo(after), after);
+}
+
+void Lowering::emitUnsupported(const Unsupported& reason) {
+  std::vector<Unsupported>& reasons = kernel_.code().unsupported;
+  emit({.op = Op::Unsupported, .index = static_cast<std::uint32_t>(reasons.size())});
+  reasons.push_back(reason);
 }
 
 void Lowering::lower(const ptx::Instruction& instruction) {

@@ -51,6 +51,7 @@ class Lowering final : public semantics::Builder {
 
   // lowering.cpp
   void lowerGuarded(const ptx::Instruction& instruction);
+  void emitUnsupported(const Unsupported& reason);
   void lower(const ptx::Instruction& instruction);
   void lowerPure(const ptx::Instruction& instruction);
   void lowerIndexedBranch(const ptx::Instruction& instruction);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "engine/lower/lowering.hpp"
 #include "findings/wording.hpp"
@@ -44,6 +45,7 @@ constexpr std::pair<std::string_view, Special> kSpecials[] = {
 };
 
 constexpr unsigned kWarpsPerMultiprocessor = 64;
+constexpr std::uint64_t kMaxLocalBytes = 512 * 1024;
 
 std::uint64_t literalBits(const ptx::Operand& literal, ptx::Type type) {
   const auto asDouble = [&] {
@@ -240,6 +242,12 @@ std::uint32_t Lowering::localFor(std::uint32_t variable) {
 
 std::uint32_t Lowering::newLocal(std::uint64_t size, std::uint64_t offset,
                                  const ptx::SourceVariable* source) {
+  if (size > kMaxLocalBytes) {
+    emitUnsupported({.what = fmt::format("a local variable of {} bytes, and a GPU has 512 KiB of "
+                                         "local memory for each thread",
+                                         std::exchange(size, 0)),
+                     .wayOut = "keep so much data in memory from `cudaMalloc`"});
+  }
   const ir::PlaceId declared =
       source == nullptr ? entry_
                         : kernel_.code().places.add({.file = symbol_.module->fileName(source->file),
