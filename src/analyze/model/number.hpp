@@ -38,8 +38,8 @@ class Number {
   // Each once, without those inside other atoms.
   [[nodiscard]] std::vector<std::shared_ptr<const Atom>> atoms() const;
   [[nodiscard]] Number with(const Atom& atom, const Number& value) const;
-  // The extremes over all counters, taking unknowns as not negative. Nothing if a counter's range is
-  // unknown, or if it stands inside another atom.
+  // The extremes over all counters, taking unknowns as not negative. Nothing if a counter's range
+  // is unknown, or if it stands inside another atom.
   [[nodiscard]] std::optional<Number> highest() const;
   [[nodiscard]] std::optional<Number> lowest() const;
   // "4096", "n * sizeof(float)".
@@ -83,7 +83,7 @@ struct Atom {
   bool bounded = false;
   Number step;
   unsigned axis = 0;
-  // An unknown that was loaded or computed in a kernel may differ from thread to thread.
+  // It may differ from thread to thread, or from one round of a loop to the next.
   bool varies = false;
 
   [[nodiscard]] bool isCounter() const { return kind >= Kind::LoopCounter; }

@@ -21,18 +21,18 @@ namespace drylaunch::analyze {
 // A piece of memory, or a handle.
 struct Object {
   enum class Kind : std::uint8_t {
-    Unknown,   // what a pointer of unknown origin points into; it may be any other object
-    Stack,     // a local variable or a parameter, on the host or in a kernel
-    Global,    // a host variable with static storage
-    Heap,      // malloc, calloc, new
-    Vector,    // the elements of a std::vector or a std::string
-    Literal,   // a string literal
-    Device,    // cudaMalloc, cudaMallocPitch, cudaMallocAsync
-    Managed,   // cudaMallocManaged, __managed__
-    Pinned,    // cudaMallocHost, cudaHostAlloc
-    Symbol,    // a __device__ or __constant__ variable
-    Shared,    // `bytes` is empty for `extern __shared__`
-    Handle,    // what a clCreate* call returned
+    Unknown,  // what a pointer of unknown origin points into; it may be any other object
+    Stack,    // a local variable or a parameter, on the host or in a kernel
+    Global,   // a host variable with static storage
+    Heap,     // malloc, calloc, new
+    Vector,   // the elements of a std::vector or a std::string
+    Literal,  // a string literal
+    Device,   // cudaMalloc, cudaMallocPitch, cudaMallocAsync
+    Managed,  // cudaMallocManaged, __managed__
+    Pinned,   // cudaMallocHost, cudaHostAlloc
+    Symbol,   // a __device__ or __constant__ variable
+    Shared,   // `bytes` is empty for `extern __shared__`
+    Handle,   // what a clCreate* call returned
   };
   Kind kind = Kind::Unknown;
   std::string name;       // the variable, or the first that was given the pointer; may be empty
@@ -104,7 +104,8 @@ struct Event {
     // Shared one. `x += y` is a Read and a Write.
     Read,
     Write,
-    // The pointer in `address` went where it is not followed: into memory, or a path that was merged.
+    // The pointer in `address` went where it is not followed: into memory, or a path that was
+    // merged.
     Escape,
     Subscript,  // of something declared as an array: `index` against `type.extent`
   };
@@ -136,7 +137,7 @@ struct Launch {
   std::vector<Type> parameterTypes;
   std::array<Number, 3> grid;
   std::array<Number, 3> block;
-  std::array<Argument, 4> configuration;  // grid, block, shared bytes and stream
+  std::array<Argument, 4> configuration;   // grid, block, shared bytes and stream
   std::optional<std::int64_t> maxThreads;  // from __launch_bounds__
 
   // What one thread does with these arguments. blockDim and gridDim are the numbers above.

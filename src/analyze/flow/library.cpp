@@ -1,0 +1,277 @@
+// The library functions whose effect is known: allocators, a few pure ones, and the two containers
+// that host buffers are kept in. A container's first word points to its elements.
+#include <clang/AST/DeclTemplate.h>
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "analyze/flow/walker.hpp"
+
+namespace drylaunch::analyze {
+namespace {
+
+// Those that store the pointer through their first argument.
+struct Allocator {
+  std::string_view name;
+  Object::Kind kind;
+};
+constexpr Allocator kAllocators[] = {
+    {.name = "cudaMalloc", .kind = Object::Kind::Device},
+    {.name = "cudaMallocAsync", .kind = Object::Kind::Device},
+    {.name = "cudaMallocPitch", .kind = Object::Kind::Device},
+    {.name = "cudaMallocManaged", .kind = Object::Kind::Managed},
+    {.name = "cudaMallocHost", .kind = Object::Kind::Pinned},
+    {.name = "cudaHostAlloc", .kind = Object::Kind::Pinned},
+};
+
+std::optional<Number> numberIn(const Value& value) {
+  return value.kind == Value::Kind::Number ? std::optional(value.number) : std::nullopt;
+}
+
+bool isString(clang::QualType type) {
+  const clang::CXXRecordDecl* const record = type->getAsCXXRecordDecl();
+  return record != nullptr && record->getNameAsString() == "basic_string";
+}
+
+}  // namespace
+
+clang::QualType containedType(clang::QualType type) {
+  const auto* const record =
+      llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  if (record == nullptr || !record->isInStdNamespace() ||
+      (record->getName() != "vector" && !isString(type)))
+    return {};
+  // Another allocator may hand out pinned or managed memory.
+  const clang::TemplateArgumentList& arguments = record->getTemplateArgs();
+  const clang::CXXRecordDecl* const allocator =
+      arguments[arguments.size() - 1].getAsType()->getAsCXXRecordDecl();
+  const clang::QualType element = arguments[0].getAsType();
+  return allocator == nullptr || !allocator->isInStdNamespace() || element->isBooleanType()
+             ? clang::QualType()
+             : element;
+}
+
+std::optional<Value> Walker::evaluateKnown(const clang::CallExpr& call, const std::string& name,
+                                           const std::vector<Value>& values) {
+  if (values.size() == 1 &&
+      (name == "move" || name == "forward" || name == "addressof" || name == "floor"))
+    return values[0];
+  if (values.size() == 2 && name == "__builtin_expect") return values[0];
+  if (values.size() == 1 && name == "strlen" && values[0].object != nullptr &&
+      !values[0].object->text.empty() && values[0].number.terms().empty()) {
+    const std::string& text = values[0].object->text;
+    return numberValue(Number(static_cast<std::int64_t>(std::min(text.find('\0'), text.size()))));
+  }
+  if (values.size() != 2) return std::nullopt;
+  const QualType type = call.getArg(0)->getType();
+  const auto operand = [&](unsigned index) {
+    return call.getArg(index)->isGLValue() ? load(values[index], type, call.getArg(index))
+                                           : values[index];
+  };
+  if (name == "swap" && type->isScalarType() && call.getArg(0)->isGLValue()) {
+    const Value first = operand(0);
+    store(values[0], type, operand(1));
+    store(values[1], type, first);
+    return Value{};
+  }
+  if ((name != "min" && name != "max") || !type->isIntegerType()) return std::nullopt;
+  for (const unsigned index : {0U, 1U}) {
+    if (call.getArg(index)->isGLValue())
+      noteAccess(Event::Kind::Read, *call.getArg(index), values[index]);
+  }
+  const Value first = operand(0);
+  const Value second = operand(1);
+  const std::optional<std::int64_t> gap = numberIn(first) && numberIn(second)
+                                              ? (second.number - first.number).constant()
+                                              : std::nullopt;
+  Value chosen = unknown(type, span(call).text, true);
+  if (gap) chosen = (*gap > 0) == (name == "min") ? first : second;
+  if (!call.isGLValue()) return chosen;
+  const Value address = temporary(type);
+  store(address, type, chosen);
+  return address;
+}
+
+// `ceil` of a whole number is that number, even if it came from a division that was already cut
+// short.
+std::optional<Value> Walker::evaluateRoundingUp(const clang::CallExpr& call,
+                                                const std::string& name) {
+  if ((name != "ceil" && name != "ceilf") || call.getNumArgs() != 1) return std::nullopt;
+  const auto* const division =
+      llvm::dyn_cast<clang::BinaryOperator>(call.getArg(0)->IgnoreParenImpCasts());
+  if (division == nullptr || division->getOpcode() != clang::BO_Div ||
+      !division->getType()->isRealFloatingType())
+    return evaluate(call.getArg(0));
+  const std::optional<Number> left = numberIn(evaluate(division->getLHS()));
+  const std::optional<Number> right = numberIn(evaluate(division->getRHS()));
+  if (!left || !right || right->constant().value_or(1) <= 0) return Value{};
+  return numberValue(divide(Atom::Kind::Quotient, *left + *right - Number(1), *right, *division));
+}
+
+Value Walker::allocate(Object::Kind kind, std::size_t event, std::optional<Number> bytes,
+                       const Span& size) {
+  Object& object = newObject(kind);
+  object.allocator = events_[event].function;
+  object.created = events_[event].span;
+  object.bytes = std::move(bytes);
+  object.sizeSpan = size;
+  object.creation = event;
+  return events_[event].result = pointerTo(object);
+}
+
+// An allocator's event has the new memory as its `result`, however the pointer is delivered.
+void Walker::applyAllocator(const clang::CallExpr& call, std::size_t event) {
+  const std::string name = events_[event].function;
+  const std::vector<Argument> arguments = events_[event].arguments;
+  const auto numberAt = [&](std::size_t index) {
+    return index < arguments.size() ? numberIn(arguments[index].value) : std::nullopt;
+  };
+  if (name.starts_with("clCreate") && call.getType()->isPointerType()) {
+    const bool sized = name == "clCreateBuffer" && arguments.size() > 2;
+    allocate(Object::Kind::Handle, event, sized ? numberAt(2) : std::nullopt,
+             sized ? arguments[2].span : Span{});
+  } else if (name == "malloc" && arguments.size() == 1 && !onDevice_) {
+    allocate(Object::Kind::Heap, event, numberAt(0), arguments[0].span);
+  } else if (name == "calloc" && arguments.size() == 2) {
+    allocate(Object::Kind::Heap, event,
+             numberAt(0) && numberAt(1) ? std::optional(*numberAt(0) * *numberAt(1)) : std::nullopt,
+             {});
+  }
+  const auto* const allocator = std::ranges::find(kAllocators, name, &Allocator::name);
+  if (allocator == std::end(kAllocators) || arguments.size() < 2) return;
+
+  std::optional<Number> bytes = numberAt(1);
+  Span size = arguments[1].span;
+  if (name == "cudaMallocPitch" && arguments.size() == 4) {
+    Atom pitch;
+    pitch.kind = Atom::Kind::Pitch;
+    pitch.name = arguments[1].value.object != nullptr ? arguments[1].value.object->name : "pitch";
+    pitch.span = events_[event].span;
+    pitch.left = numberAt(2).value_or(unknown(context_.IntTy, "", false).number);
+    const Number rowBytes(std::move(pitch));
+    const Type* const declared = arguments[1].type.element.get();
+    store(arguments[1].value,
+          declared != nullptr && declared->size == 4 ? context_.IntTy : context_.UnsignedLongTy,
+          numberValue(rowBytes));
+    bytes = numberAt(3) ? std::optional(rowBytes * *numberAt(3)) : std::nullopt;
+    size = arguments[2].span;
+  }
+  const Value pointer = allocate(allocator->kind, event, std::move(bytes), size);
+  const auto* const taken = llvm::dyn_cast<clang::UnaryOperator>(bareOf(call.getArg(0)));
+  store(arguments[0].value, context_.VoidPtrTy, pointer);
+  if (pointer.object->name.empty() && taken != nullptr)
+    const_cast<Object*>(pointer.object)->name = span(*taken->getSubExpr()).text;
+}
+
+Value Walker::evaluateNew(const clang::CXXNewExpr& allocation) {
+  if (allocation.getNumPlacementArgs() != 0 || onDevice_ || allocation.containsErrors() ||
+      (allocation.getOperatorNew() != nullptr &&
+       isUsers(context_, allocation.getOperatorNew()->getLocation()))) {
+    return evaluateOther(allocation);
+  }
+  const QualType type = allocation.getAllocatedType();
+  const Expr* const count = allocation.getArraySize().value_or(nullptr);
+  const Number bytes = (count != nullptr ? numberOf(count) : Number(1)) * Number(sizeOf(type));
+  const std::size_t event = noteCall(allocation, allocation.isArray() ? "new[]" : "new", {}, {});
+  events_[event].isLibraryFunction = events_[event].resultUsed = true;
+  const Value pointer =
+      allocate(Object::Kind::Heap, event, bytes, count != nullptr ? span(*count) : Span{});
+  if (allocation.isArray()) {
+    evaluate(allocation.getInitializer());
+  } else if (allocation.hasInitializer()) {
+    initialise(pointer, type, *allocation.getInitializer());
+  }
+  return pointer;
+}
+
+void Walker::fillContainer(const Value& container, const Expr& written,
+                           std::optional<Number> bytes) {
+  Object& elements = newObject(Object::Kind::Vector);
+  const bool named = container.object != nullptr && container.number.terms().empty() &&
+                     !container.object->name.empty();
+  elements.name = named ? container.object->name : span(written).text;
+  elements.created = named ? container.object->created : span(written);
+  elements.bytes = std::move(bytes);
+  if (const std::optional<std::int64_t> cell = cellOf(container))
+    state_.store.put(container.object, *cell, sizeof(void*), pointerTo(elements));
+}
+
+Value Walker::elementsOf(const Value& container, const Expr& written) {
+  const std::optional<std::int64_t> cell = cellOf(container);
+  if (!cell) return pointerTo(newObject(Object::Kind::Vector));
+  const auto current = [&] { return state_.store.find(container.object, *cell, sizeof(void*)); };
+  if (current() == nullptr || current()->object == nullptr ||
+      current()->object->kind != Object::Kind::Vector) {
+    fillContainer(container, written, std::nullopt);
+  }
+  return *current();
+}
+
+bool Walker::constructContainer(const Value& address, const clang::CXXConstructExpr& construction,
+                                const std::vector<Value>& values) {
+  const QualType element = containedType(construction.getType());
+  if (element.isNull()) return false;
+  if (construction.getConstructor()->isMoveConstructor()) {
+    copyObject(address, values[0], construction.getType());
+    return true;
+  }
+  const bool string = isString(construction.getType());
+  const bool fromText = string && !values.empty() && values[0].object != nullptr &&
+                        !values[0].object->text.empty() && values[0].number.terms().empty() &&
+                        (values.size() == 1 || construction.getArg(1)->isDefaultArgument());
+  if (fromText) {
+    fillContainer(address, construction,
+                  Number(static_cast<std::int64_t>(values[0].object->text.size()) + 1));
+    auto* const characters = const_cast<Object*>(elementsOf(address, construction).object);
+    characters->text = values[0].object->text;
+    characters->textOffsets = values[0].object->textOffsets;
+    return true;
+  }
+  if (values.empty() || !construction.getArg(0)->getType()->isIntegerType() ||
+      !numberIn(values[0])) {
+    return values.empty();
+  }
+  fillContainer(address, construction,
+                (values[0].number + Number(string ? 1 : 0)) * Number(sizeOf(element)));
+  if (values.size() > 1 && values[1].object != nullptr)
+    escape(state_.store.pointersIn(values[1].object));
+  return true;
+}
+
+std::optional<Value> Walker::callContainer(const clang::CallExpr& call,
+                                           const clang::CXXMethodDecl& method, const Value& self,
+                                           const std::vector<Value>& values) {
+  const QualType type = context_.getCanonicalTagType(method.getParent());
+  const QualType element = containedType(type);
+  if (element.isNull() || sizeOf(element) == 0) return std::nullopt;
+  const auto* const member = llvm::dyn_cast<clang::CXXMemberCallExpr>(&call);
+  const Expr& written = member != nullptr ? *member->getImplicitObjectArgument() : *call.getArg(0);
+  const std::string name = method.getNameAsString();
+  const Number size(sizeOf(element));
+  const Number terminator(isString(type) ? 1 : 0);
+  if (name == "data" || name == "c_str" || name == "front") return elementsOf(self, written);
+  if (name == "operator[]" && values.size() == 1) {
+    return advanced(elementsOf(self, written),
+                    numberIn(values[0]).value_or(unknown(context_.IntTy, "", true).number) * size);
+  }
+  if (name == "size" || name == "length") {
+    auto* const elements = const_cast<Object*>(elementsOf(self, written).object);
+    const std::optional<Number> count =
+        elements->bytes ? elements->bytes->dividedBy(size) : std::nullopt;
+    if (count) return numberValue(*count - terminator);
+    const Value anyCount = unknown(context_.IntTy, span(call).text, false);
+    elements->bytes = (anyCount.number + terminator) * size;
+    return anyCount;
+  }
+  if (name == "resize" && !values.empty() && numberIn(values[0])) {
+    escape({elementsOf(self, written)});
+    fillContainer(self, written, (values[0].number + terminator) * size);
+    return Value{};
+  }
+  if (name != "begin" && name != "end" && name != "at" && name != "back") return std::nullopt;
+  escape({elementsOf(self, written)});
+  return unknownFor(call);
+}
+
+}  // namespace drylaunch::analyze

@@ -1,0 +1,368 @@
+// Variables, and what loads and stores do to the store.
+#include <clang/AST/Attr.h>
+#include <clang/AST/RecordLayout.h>
+
+#include <algorithm>
+
+#include "analyze/flow/walker.hpp"
+
+namespace drylaunch::analyze {
+namespace {
+
+// Elements of an array past this many are not remembered.
+constexpr unsigned kMostInitialisers = 64;
+
+Object::Kind kindOfStatic(const clang::VarDecl& variable) {
+  if (variable.hasAttr<clang::CUDASharedAttr>()) return Object::Kind::Shared;
+  // Clang has no `managed` attribute for CUDA, so our header spells it as an annotation.
+  const auto* const annotation = variable.getAttr<clang::AnnotateAttr>();
+  if (annotation != nullptr && annotation->getAnnotation() == "managed")
+    return Object::Kind::Managed;
+  const auto isWritten = [](const clang::Attr* attribute) {
+    return attribute != nullptr && !attribute->isImplicit();
+  };
+  const bool onDevice = isWritten(variable.getAttr<clang::CUDADeviceAttr>()) ||
+                        isWritten(variable.getAttr<clang::CUDAConstantAttr>());
+  return onDevice ? Object::Kind::Symbol : Object::Kind::Global;
+}
+
+// The pointer or array through which an lvalue is reached, or null for a plain variable.
+const clang::Expr* indirectionOf(const clang::Expr* lvalue) {
+  lvalue = lvalue->IgnoreParenImpCasts();
+  if (const auto* const member = llvm::dyn_cast<clang::MemberExpr>(lvalue)) {
+    return member->isArrow() ? member->getBase() : indirectionOf(member->getBase());
+  }
+  if (const auto* const subscript = llvm::dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
+    const clang::Expr* const base = subscript->getBase()->IgnoreParenImpCasts();
+    const clang::Expr* const outer = base->getType()->isArrayType() ? indirectionOf(base) : nullptr;
+    return outer != nullptr ? outer : base;
+  }
+  if (const auto* const unary = llvm::dyn_cast<clang::UnaryOperator>(lvalue)) {
+    return unary->getOpcode() == clang::UO_Deref ? unary->getSubExpr() : nullptr;
+  }
+  const auto* const call = llvm::dyn_cast<clang::CXXOperatorCallExpr>(lvalue);
+  return call != nullptr && call->getOperator() == clang::OO_Subscript ? call->getArg(0) : nullptr;
+}
+
+}  // namespace
+
+bool differsByThread(const Number& number) {
+  return std::ranges::any_of(number.atoms(),
+                             [](const auto& atom) { return atom->varies || atom->isCounter(); });
+}
+
+Walker::Walker(Walks& walks, std::vector<Event>& events, bool onDevice)
+    : walks_(walks), context_(walks.context), events_(events), onDevice_(onDevice) {
+  enterScope({});
+}
+
+Span Walker::span(const clang::Stmt& statement) const {
+  return spanOf(context_, statement.getSourceRange());
+}
+
+Event& Walker::emit(Event::Kind kind, const Span& span) {
+  Event& event = events_.emplace_back();
+  event.kind = kind;
+  event.span = span;
+  event.scope = scope_;
+  if (statement_ != nullptr && (kind == Event::Kind::Call || kind == Event::Kind::Launch)) {
+    event.statement = this->span(*statement_);
+    const llvm::StringRef rest =
+        context_.getSourceManager()
+            .getBufferData(context_.getSourceManager().getFileID(
+                context_.getSourceManager().getExpansionLoc(statement_->getBeginLoc())))
+            .substr(event.statement.offset + event.statement.text.size());
+    if (!event.statement.text.ends_with(';') && rest.ltrim().starts_with(';')) {
+      event.statement.text += rest.take_front(rest.find(';') + 1).str();
+    }
+  }
+  Location location = span.location;
+  for (std::size_t depth = activations_.size(); activations_.size() > 1 && depth-- > 0;) {
+    event.callChain.push_back(
+        {.function = activations_[depth]->function->getNameAsString(), .location = location});
+    location = activations_[depth]->call.location;
+  }
+  return event;
+}
+
+std::int64_t Walker::sizeOf(QualType type) const {
+  if (type.isNull()) return 0;
+  if (type->isReferenceType()) return sizeof(void*);
+  const clang::RecordDecl* const record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  if (type->isDependentType() || type->containsErrors() || type->isUndeducedType() ||
+      type->isPlaceholderType() || type->isIncompleteType() || type->isFunctionType() ||
+      !type->isConstantSizeType() || (record != nullptr && record->isInvalidDecl())) {
+    return 0;
+  }
+  return context_.getTypeSizeInChars(type).getQuantity();
+}
+
+Object& Walker::newObject(Object::Kind kind) {
+  Object& object = walks_.trace.objects.emplace_back();
+  object.kind = kind;
+  return object;
+}
+
+Value Walker::temporary(QualType type) {
+  Object& object = newObject(Object::Kind::Stack);
+  if (const std::int64_t size = sizeOf(type); size != 0) object.bytes = Number(size);
+  if (!activations_.empty()) activations_.back()->locals.push_back(&object);
+  return pointerTo(object);
+}
+
+Object& Walker::declare(const clang::VarDecl& variable, Object::Kind kind) {
+  Object& object = newObject(kind);
+  object.name = variable.getNameAsString();
+  object.created = spanOf(context_, variable.getLocation());
+  object.type = typeOf(context_, variable.getType());
+  object.isParameter = llvm::isa<clang::ParmVarDecl>(variable);
+  if (object.type.size != 0) object.bytes = Number(static_cast<std::int64_t>(object.type.size));
+  const auto sharesDeclaration = [&](const clang::Decl* other) {
+    return other != &variable && llvm::isa<clang::VarDecl>(other) &&
+           other->getBeginLoc() == variable.getBeginLoc();
+  };
+  const clang::DeclContext* const home = variable.getLexicalDeclContext();
+  if (variable.getTypeSourceInfo() != nullptr && home->isFunctionOrMethod() &&
+      std::ranges::none_of(home->decls(), sharesDeclaration)) {
+    object.declaredType =
+        spanOf(context_, variable.getTypeSourceInfo()->getTypeLoc().getSourceRange());
+  }
+  return object;
+}
+
+Value Walker::addressOf(const clang::ValueDecl& declaration) {
+  const auto* const variable = llvm::dyn_cast<clang::VarDecl>(&declaration);
+  if (variable != nullptr && variable->hasGlobalStorage()) return addressOfStatic(*variable);
+  if (activations_.empty()) return {};
+  // What a lambda has captured, or a structured binding.
+  const auto [entry, added] = activations_.back()->addresses.try_emplace(&declaration);
+  if (added) {
+    Object& object = newObject(Object::Kind::Unknown);
+    object.name = declaration.getNameAsString();
+    entry->second = pointerTo(object);
+  }
+  return entry->second;
+}
+
+Value Walker::addressOfStatic(const clang::VarDecl& variable) {
+  if (variable.getType()->isReferenceType()) return pointerTo(newObject(Object::Kind::Unknown));
+  Object*& object = walks_.statics[variable.getCanonicalDecl()];
+  if (object == nullptr) object = &declare(variable, kindOfStatic(variable));
+  const Value address = pointerTo(*object);
+  const Expr* const initialiser = variable.getAnyInitializer();
+  const bool constant = object->kind == Object::Kind::Global && object->type.isConst &&
+                        initialiser != nullptr && !initialiser->isValueDependent() &&
+                        !initialiser->HasSideEffects(context_, false);
+  // Its cells are set afresh for each use, so that they need not survive branches and calls.
+  if (constant && untracked_.insert(object).second) {
+    const std::size_t kept = events_.size();
+    const Value scratch = temporary(variable.getType());
+    initialise(scratch, variable.getType(), *initialiser);
+    discardEvents(kept);
+    untracked_.erase(object);
+    state_.store.copy(object, 0, scratch.object, 0, sizeOf(variable.getType()));
+    state_.store.forget(scratch.object);
+  }
+  return address;
+}
+
+Value Walker::unknown(QualType type, const std::string& name, bool varies) {
+  if (type->isPointerType() || type->isReferenceType()) {
+    Object& object = newObject(Object::Kind::Unknown);
+    object.name = name;
+    return pointerTo(object);
+  }
+  if (!type->isIntegralOrEnumerationType()) return {};
+  Atom atom;
+  atom.name = name;
+  atom.varies = varies;
+  return numberValue(Number(std::move(atom)));
+}
+
+Value Walker::unknownFor(const Expr& expression) {
+  const QualType type = expression.getType();
+  if (type.isNull()) return {};
+  if (expression.isGLValue() || type->isRecordType())
+    return pointerTo(newObject(Object::Kind::Unknown));
+  return unknown(type, type->isScalarType() ? span(expression).text : "", true);
+}
+
+std::optional<std::int64_t> Walker::cellOf(const Value& address) const {
+  if (address.kind != Value::Kind::Pointer || untracked_.contains(address.object))
+    return std::nullopt;
+  // Other threads, or the device, write the rest.
+  const Object::Kind kind = address.object->kind;
+  const bool tracked =
+      kind == Object::Kind::Stack || kind == Object::Kind::Global ||
+      (!onDevice_ && (kind == Object::Kind::Heap || kind == Object::Kind::Unknown));
+  constexpr std::int64_t kFurthest = std::int64_t{1} << 40;
+  const std::optional<std::int64_t> offset = tracked ? address.number.constant() : std::nullopt;
+  return offset && *offset >= 0 && *offset < kFurthest ? offset : std::nullopt;
+}
+
+Value Walker::fieldOf(const Value& address, const clang::FieldDecl& field) const {
+  const clang::RecordDecl* const record = field.getParent();
+  if (field.isBitField() || field.isInvalidDecl() || record->isInvalidDecl() ||
+      record->isDependentContext())
+    return {};
+  return advanced(
+      address,
+      Number(
+          context_.toCharUnitsFromBits(static_cast<std::int64_t>(context_.getFieldOffset(&field)))
+              .getQuantity()));
+}
+
+Value Walker::load(const Value& address, QualType type, const Expr* source) {
+  const bool isPointer = type->isPointerType() || type->isReferenceType();
+  if (!isPointer && !type->isIntegralOrEnumerationType()) return {};
+  const std::optional<std::int64_t> cell =
+      type.isVolatileQualified() ? std::nullopt : cellOf(address);
+  const Value* const known =
+      cell ? state_.store.find(address.object, *cell, sizeOf(type)) : nullptr;
+  if (known != nullptr &&
+      (known->kind == Value::Kind::Unset || (known->kind != Value::Kind::Number) == isPointer))
+    return *known;
+  // What is unknown in a loop may be different in each round.
+  bool repeats = false;
+  for (const Scope* scope = scope_; scope != nullptr; scope = scope->parent)
+    repeats |= scope->isLoop;
+  const Value value =
+      unknown(type, source != nullptr ? span(*source).text : "", onDevice_ || !cell || repeats);
+  if (cell && known == nullptr) state_.store.put(address.object, *cell, sizeOf(type), value);
+  return value;
+}
+
+void Walker::store(const Value& address, QualType type, const Value& value) {
+  const bool isPointer = value.kind == Value::Kind::Pointer;
+  if (isPointer && value.object->name.empty() && address.object != nullptr &&
+      address.number.terms().empty() && value.object->creation &&
+      address.object->type.kind == Type::Kind::Pointer) {
+    // The trace owns its objects; values only see them as const.
+    const_cast<Object*>(value.object)->name = address.object->name;
+  }
+  const bool holdsCell =
+      type->isPointerType() || type->isReferenceType() || type->isIntegralOrEnumerationType();
+  if (holdsCell && (address.object == nullptr || address.object->kind == Object::Kind::Unknown)) {
+    forgetShared(type->isIntegralOrEnumerationType() ? Value::Kind::Number : Value::Kind::Pointer);
+  }
+  const std::optional<std::int64_t> cell = cellOf(address);
+  if (cell && sizeOf(type) != 0) {
+    state_.store.put(address.object, *cell, sizeOf(type), holdsCell ? value : Value{});
+  } else if (address.object != nullptr) {
+    escape(state_.store.forget(address.object));
+  }
+  if (isPointer && (!cell || address.object->kind == Object::Kind::Unknown)) escape({value});
+}
+
+void Walker::copyObject(const Value& to, const Value& from, QualType type) {
+  const std::optional<std::int64_t> target = cellOf(to);
+  const std::optional<std::int64_t> source = cellOf(from);
+  if (target && source && to.object->kind != Object::Kind::Unknown) {
+    state_.store.copy(to.object, *target, from.object, *source, sizeOf(type));
+    return;
+  }
+  if (from.object != nullptr) escape(state_.store.pointersIn(from.object));
+  if (to.object == nullptr || to.object->kind == Object::Kind::Unknown) forgetShared(std::nullopt);
+  if (to.object != nullptr)
+    escape(target ? state_.store.forget(to.object, *target, sizeOf(type))
+                  : state_.store.forget(to.object));
+}
+
+void Walker::initialise(const Value& address, QualType type, const Expr& initialiser) {
+  const Expr* expression = initialiser.IgnoreParens();
+  while (llvm::isa<clang::FullExpr, clang::CXXBindTemporaryExpr, clang::CXXDefaultInitExpr>(
+             expression) ||
+         (llvm::isa<clang::CastExpr>(expression) && expression->isPRValue() &&
+          type->isRecordType() &&
+          llvm::cast<clang::CastExpr>(expression)->getSubExpr()->isPRValue())) {
+    const auto* const member = llvm::dyn_cast<clang::CXXDefaultInitExpr>(expression);
+    expression = member != nullptr ? member->getExpr()
+                                   : llvm::cast<Expr>(*expression->child_begin())->IgnoreParens();
+  }
+  const auto* const list = llvm::dyn_cast<clang::InitListExpr>(expression);
+  const auto* const call = llvm::dyn_cast<clang::CallExpr>(expression);
+  if (!type->isRecordType() && !type->isArrayType())
+    return store(address, type, evaluate(expression));
+  if (expression->containsErrors()) return copyObject(address, evaluate(expression), type);
+  if (const auto* const construction = llvm::dyn_cast<clang::CXXConstructExpr>(expression))
+    return construct(address, *construction);
+  if (list != nullptr && !list->isTransparent()) return initialiseList(address, type, *list);
+  if (call != nullptr && call->isPRValue()) {
+    evaluateCall(*call, address);
+    return;
+  }
+  const Value source = evaluate(expression);
+  if (source.object != nullptr && source.object->kind == Object::Kind::Literal &&
+      address.object != nullptr && address.object->type.isConst) {
+    auto* const array = const_cast<Object*>(address.object);
+    array->text = source.object->text;
+    array->textOffsets = source.object->textOffsets;
+  }
+  if (type->isRecordType()) noteAccess(Event::Kind::Read, *expression, source);
+  copyObject(address, source, type);
+}
+
+void Walker::initialiseList(const Value& address, QualType type, const clang::InitListExpr& list) {
+  if (list.isStringLiteralInit()) return initialise(address, type, *list.getInit(0));
+  const clang::ArrayType* const array = context_.getAsArrayType(type);
+  const clang::RecordDecl* const record = type->getAsRecordDecl();
+  const auto* const derived = llvm::dyn_cast_or_null<clang::CXXRecordDecl>(record);
+  const bool plain = record != nullptr && !record->isUnion() &&
+                     (derived == nullptr || derived->getNumBases() == 0) &&
+                     std::ranges::none_of(record->fields(), &clang::FieldDecl::isBitField);
+  auto field = plain ? record->field_begin() : clang::RecordDecl::field_iterator();
+  for (unsigned index = 0; index < list.getNumInits(); ++index) {
+    const Expr* const element = list.getInit(index);
+    if (element == nullptr) return;
+    if (array != nullptr && index < kMostInitialisers) {
+      initialise(advanced(address, Number(index * sizeOf(array->getElementType()))),
+                 array->getElementType(), *element);
+    } else if (plain && field != record->field_end()) {
+      initialise(fieldOf(address, **field), field->getType(), *element);
+      ++field;
+    } else if (!element->getType()->isArithmeticType()) {
+      passToUnknown(evaluate(element), element->getType(), true);
+    }
+  }
+}
+
+void Walker::noteAccess(Event::Kind kind, const Expr& lvalue, const Value& address) {
+  if (address.kind == Value::Kind::Unknown || address.kind == Value::Kind::Number) return;
+  const Expr* const base = indirectionOf(&lvalue);
+  const bool plain = address.object != nullptr && address.object->kind <= Object::Kind::Global;
+  if (plain && (base == nullptr || llvm::isa<clang::CXXThisExpr>(base->IgnoreParenImpCasts())))
+    return;
+  Event& event = emit(kind, span(lvalue));
+  event.address = address;
+  event.type = typeOf(context_, lvalue.getType());
+  event.base = base != nullptr ? span(*base) : event.span;
+}
+
+void Walker::escape(const Store::Pointers& pointers) {
+  for (const Value& pointer : pointers) {
+    if (pointer.object == nullptr || pointer.object->kind == Object::Kind::Unknown) continue;
+    if (escaped_.insert(pointer.object).second) escape(state_.store.pointersIn(pointer.object));
+    emit(Event::Kind::Escape, {}).address = pointer;
+  }
+}
+
+// Forgets what unknown code, or a store through an unknown pointer, could change.
+void Walker::forgetShared(std::optional<Value::Kind> only) {
+  escape(state_.store.forgetIf([&](const Object& object, const Value& value) {
+    const bool isNumber = value.kind == Value::Kind::Number;
+    if (object.type.isConst || (only && isNumber != (*only == Value::Kind::Number))) return false;
+    return object.kind == Object::Kind::Unknown || escaped_.contains(&object) ||
+           (object.kind == Object::Kind::Global && !only);
+  }));
+}
+
+void Walker::meet(State& into, const State& other) {
+  if (!other.reachable) return;
+  if (!into.reachable) {
+    into = other;
+    return;
+  }
+  escape(into.store.meet(other.store));
+}
+
+}  // namespace drylaunch::analyze

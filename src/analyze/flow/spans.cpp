@@ -1,0 +1,68 @@
+#include "analyze/flow/spans.hpp"
+
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
+
+namespace drylaunch::analyze {
+
+Span spanOf(const clang::ASTContext& context, clang::SourceRange range) {
+  if (range.isInvalid()) return {};
+  const clang::SourceManager& sources = context.getSourceManager();
+  clang::CharSourceRange characters = clang::Lexer::makeFileCharRange(
+      clang::CharSourceRange::getTokenRange(range), sources, context.getLangOpts());
+  Span span;
+  span.editable = characters.isValid();
+  if (!span.editable) characters = sources.getExpansionRange(range);
+  const clang::SourceLocation begin = characters.getBegin();
+  span.location = {.file = sources.getFilename(begin).str(),
+                   .line = sources.getSpellingLineNumber(begin),
+                   .column = sources.getSpellingColumnNumber(begin)};
+  span.offset = sources.getFileOffset(begin);
+  span.text = clang::Lexer::getSourceText(characters, sources, context.getLangOpts()).str();
+  return span;
+}
+
+Type typeOf(const clang::ASTContext& context, clang::QualType type) {
+  Type result;
+  if (type.isNull()) return result;
+  type = type.getNonReferenceType();
+  result.name = type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
+  result.isConst = type.isConstant(context);
+  if (type->isDependentType() || type->containsErrors() || type->isUndeducedType() ||
+      type->isPlaceholderType())
+    return result;
+  const clang::RecordDecl* const record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
+  if (!type->isIncompleteType() && !type->isFunctionType() && type->isConstantSizeType() &&
+      (record == nullptr || !record->isInvalidDecl())) {
+    result.size = context.getTypeSizeInChars(type).getQuantity();
+  }
+  if (type->isVoidType()) {
+    result.kind = Type::Kind::Void;
+  } else if (type->isIntegralOrEnumerationType()) {
+    result.kind = Type::Kind::Integer;
+    result.isSigned = type->isSignedIntegerOrEnumerationType();
+  } else if (type->isRealFloatingType()) {
+    result.kind = Type::Kind::Floating;
+  } else if (type->isPointerType()) {
+    result.kind = Type::Kind::Pointer;
+    result.element = std::make_shared<const Type>(typeOf(context, type->getPointeeType()));
+  } else if (const clang::ArrayType* const array = context.getAsArrayType(type)) {
+    result.kind = Type::Kind::Array;
+    result.element = std::make_shared<const Type>(typeOf(context, array->getElementType()));
+    if (const auto* const sized = llvm::dyn_cast<clang::ConstantArrayType>(array))
+      result.extent = sized->getZExtSize();
+  } else if (type->isRecordType()) {
+    result.kind = Type::Kind::Record;
+  }
+  return result;
+}
+
+bool isUsers(const clang::ASTContext& context, clang::SourceLocation location) {
+  const clang::SourceManager& sources = context.getSourceManager();
+  if (location.isInvalid()) return false;
+  location = sources.getExpansionLoc(location);
+  if (sources.isInMainFile(location)) return true;
+  return !sources.isInSystemHeader(location) && !isLibraryFile(sources.getFilename(location).str());
+}
+
+}  // namespace drylaunch::analyze
