@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_a_read_races_exactly_where_the_gpu_had_not_waited():
 
 def test_every_function_of_the_header_exists():
     source = "#include <cuda_runtime_api.h>\n#include <cuda_profiler_api.h>\n"
-    include = os.path.join(os.path.dirname(os.path.realpath(NVCC)), "../include")
+    include = Path(NVCC).resolve().parents[1] / "include"
     exported = subprocess.check_output(["nm", "-D", LIBRARIES / "libcudart.so.13"], text=True)
     for options in ([], ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]):
         command = ["c++", "-E", "-P", "-x", "c++", "-I", include, *options, "-"]
@@ -63,7 +64,9 @@ def test_every_function_of_the_header_exists():
 def build(folder, sources, *options):
     for name, text in sources.items():
         (folder / name).write_text(text)
-    subprocess.run([NVCC, "-cudart", "shared", *options, *sources, "-o", "program"], cwd=folder, check=True)
+    subprocess.run(
+        [NVCC, "-cudart", "shared", *options, *sources, "-o", "program"], cwd=folder, check=True
+    )
 
 
 def test_relocatable_code_is_linked_when_it_is_loaded(tmp_path):

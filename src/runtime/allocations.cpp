@@ -1,6 +1,7 @@
 #include "runtime/allocations.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <utility>
 
@@ -114,8 +115,11 @@ void registerHostMemory(const Call& call, void* start, std::uint64_t bytes, unsi
   call.require(bytes != 0, "the size is 0");
   call.require(!memory::inArena(addressOf(start)),
                "the memory comes from CUDA, which already knows it");
+  // Some programs register the whole pages around an object.
+  constexpr std::uint64_t kPageBytes = 4096;
+  const bool wholePages = addressOf(start) % kPageBytes == 0 && bytes % kPageBytes == 0;
   if (const std::uint64_t room = host::accessibleBytes(start, bytes, host::Access::Read);
-      room < bytes) {
+      room < bytes && (!wholePages || msync(start, bytes, MS_ASYNC) != 0)) {
     call.refuse(Status::InvalidValue,
                 fmt::format("it is to register {}, but {} has {}", counted(bytes, "byte"),
                             call.argument(0, "the memory"), grouped(room)));

@@ -67,6 +67,16 @@ void volumes() {
   cudaFree(onDevice.ptr);
 }
 
+void registeredPages() {
+  int* values = new int[4]{1, 2, 3, 4};
+  char* page = reinterpret_cast<char*>(reinterpret_cast<size_t>(values) / 4096 * 4096);
+  assert(cudaHostRegister(page, 4096, 0) == cudaSuccess);
+  cudaMemcpyFromSymbolAsync(values, table, sizeof(int), 3 * sizeof(int), cudaMemcpyDeviceToHost);
+  cudaHostUnregister(page);
+  assert(values[0] == 4);
+  delete[] values;
+}
+
 void retryWithLess() {
   char* buffer;
   size_t bytes = size_t{1} << 50;
@@ -79,6 +89,7 @@ int main() {
   symbols();
   rows();
   volumes();
+  registeredPages();
   assert(cudaGetLastError() == cudaSuccess);
   retryWithLess();
 }
