@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "findings/known_names.hpp"
 #include "toolchain/mistakes.hpp"
 
 namespace drylaunch::toolchain {
@@ -74,19 +75,6 @@ std::string helpForTypes(const std::string& given, const std::string& wanted) {
   }
   return "give the argument and the parameter the same type; a cast would only reinterpret the "
          "bytes";
-}
-
-std::string_view usageOf(const std::string& function) {
-  if (function == "cudaMalloc") return "cudaMalloc(&pointer, bytes)";
-  if (function == "cudaMallocManaged") return "cudaMallocManaged(&pointer, bytes)";
-  if (function == "cudaMallocPitch") return "cudaMallocPitch(&pointer, &pitch, rowBytes, rows)";
-  if (function == "cudaMemcpy") return "cudaMemcpy(destination, source, bytes, direction)";
-  if (function == "cudaMemset") return "cudaMemset(pointer, byteValue, bytes)";
-  if (function == "cudaMemcpy2D") {
-    return "cudaMemcpy2D(destination, destinationPitch, source, sourcePitch, rowBytes, rows, "
-           "direction)";
-  }
-  return {};
 }
 
 }  // namespace
