@@ -58,4 +58,15 @@ std::string Places::libraryCall(ir::PlaceId id) const {
   return id == 0 ? std::string() : plainFunctionName(outermost);
 }
 
+bool Places::withinLibraryCall(ir::PlaceId id) const {
+  while (id != 0 && isUsers(id)) id = places_[id].caller;
+  return !places_[id].file.empty();
+}
+
+bool Places::inLibraryKernel(ir::PlaceId id) const {
+  while (places_[id].caller != 0) id = places_[id].caller;
+  // A program built without line information has no files at all.
+  return !places_[id].file.empty() && !isUsers(id);
+}
+
 }  // namespace drylaunch::engine

@@ -33,6 +33,9 @@ class Places {
   [[nodiscard]] bool same(ir::PlaceId left, ir::PlaceId right) const;
   // The library function that the user's line calls on the way here, if any.
   [[nodiscard]] std::string libraryCall(ir::PlaceId id) const;
+  // Whether any of the calls that lead here is a library's; whether the kernel itself is.
+  [[nodiscard]] bool withinLibraryCall(ir::PlaceId id) const;
+  [[nodiscard]] bool inLibraryKernel(ir::PlaceId id) const;
 
  private:
   [[nodiscard]] bool isUsers(ir::PlaceId id) const;

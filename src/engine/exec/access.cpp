@@ -143,10 +143,11 @@ class Accessor {
       return address + kNullRange < 2 * kNullRange ? Fault::NullPointer : Fault::NotDeviceMemory;
     }
     if (const std::optional<Fault> fault = forbidden(place, LaneMask::only(lane))) return fault;
-    if (!place.target.contains(address, memory_.bytes())) {
+    const bool aligned = address % memory_.bytes() == 0;
+    if (!place.target.contains(address, aligned ? memory_.bytes() : 1)) {
       return address < place.target.start ? Fault::BeforeTheStart : Fault::PastTheEnd;
     }
-    return address % memory_.bytes() != 0 ? std::optional(Fault::Misaligned) : std::nullopt;
+    return aligned ? std::nullopt : std::optional(Fault::Misaligned);
   }
 
   void transfer(const Place& place, const Active& active, Address first, const Offsets* offsets,

@@ -48,10 +48,13 @@ Block::Block(LaunchState& launch, Core& core)
     region.data = memory.data.data();
     if (!launch.checksEverything()) continue;
     memory.sectors = memory::ZeroedBlock(size + sizeof(checks::Sector));
+    if (launch.code.publishes) region.releases = &memory.releases;
+    // Only the library can name its scratch space. It orders its use of it by shuffles, and sets up
+    // its flags a bit at a time.
+    if (variable.name == kReservedSharedName) continue;
     region.definedness = &memory.definedness;
     region.shadow.sectors = reinterpret_cast<checks::Sector*>(memory.sectors.data());
     region.shadow.arena = &*arena_;
-    if (launch.code.publishes) region.releases = &memory.releases;
   }
 }
 

@@ -178,6 +178,9 @@ class MemoryTeller {
     for (const PointerArgument& argument : narrator_.pointerArguments()) {
       if (argument.value == 0) names.push_back(argument.name);
     }
+    // Far from zero, only a null argument is evidence that the address is an index.
+    constexpr Address kNearNull = Address{1} << 28;
+    if (names.empty() && bug_.first + kNearNull >= 2 * kNearNull) return wildPointer();
     if (names.empty()) {
       finding.label = fmt::format("{} address {:#x}", verbOf(site_), bug_.first);
       finding.help.emplace_back(

@@ -47,6 +47,18 @@ bool shareALine(const Pair& left, const Pair& right) {
   return false;
 }
 
+// Thrust compacts in place: a block overwrites input once it has seen, through relaxed flags, what
+// the blocks before it computed from that input. PTX gives such a dependency no order; GPUs do.
+bool isOrderedByLookBack(const KernelCode& code, const Pair& pair) {
+  const auto isLibrarys = [&](const Side& side) {
+    const Location line = code.places.locate(side.site->place);
+    return line.known() && isLibraryFile(line.file);
+  };
+  return code.polls && !pair.earlier.writes() &&
+         pair.earlier.thread.block < pair.later.thread.block && isLibrarys(pair.earlier) &&
+         isLibrarys(pair.later);
+}
+
 class RaceTeller {
  public:
   // The choice of the main pair does not depend on the order in which threads ran.
@@ -163,6 +175,12 @@ class RaceTeller {
              "for "
              "other blocks: use device scope";
     }
+    if (const Places& places = narrator_.code().places;
+        places.inLibraryKernel(main_.lead().site->place) &&
+        isLibraryFile(places.locate(main_.lead().site->place).file)) {
+      return "the library works on all elements at once: give it an output that does not overlap "
+             "its input, and in which no place is named twice";
+    }
     const Location& line = main_.lead().location;
     const auto within = [&](bool bothWrite) {
       return anyPair([&](const Pair& pair) {
@@ -271,6 +289,8 @@ std::vector<Story> tellRaces(const Narrator& narrator, const std::vector<const R
                      .earlier = sideOf(race->conflict.earlier),
                      .later = sideOf(race->conflict.later)});
   }
+  std::erase_if(pairs,
+                [&](const Pair& pair) { return isOrderedByLookBack(narrator.code(), pair); });
   std::vector<Story> stories;
   for (const std::vector<Pair>& group : groupsOf(pairs, shareALine)) {
     stories.push_back(RaceTeller(narrator, group).tell());

@@ -172,7 +172,7 @@ void reportLaneOutsideMask(LaunchState& launch, const ir::Instruction& instructi
     finding.label = fmt::format("lane {} calls this with mask {:#010x}",
                                 culprits.first().thread % kWarpSize, mask);
     finding.help.emplace_back(
-        "the mask has a bit for each lane that makes the call, not a count: use "
+        "the mask needs a bit for each lane that makes the call: use "
         "0xffffffff for a whole warp, or let only the lanes in the mask call");
     return finding;
   });

@@ -22,6 +22,17 @@ std::string labelFor(const Narrator& narrator, const UndefinedUse& use) {
   return "this call's mask, count or size depends on it";
 }
 
+// Thrust and CUB fill partial tiles with whatever their own variables hold, compare that, and
+// discard the outcome. The user's undefined data keeps its origin on its way through a library.
+bool isLibrarysPadding(const Narrator& narrator, const UndefinedUse& use,
+                       const memory::Origin& origin) {
+  const Places& places = narrator.code().places;
+  if (use.usage != Usage::Branch || !places.withinLibraryCall(use.place)) return false;
+  if (origin.rule != "uninit/local-variable" && origin.rule != "uninit/shared-memory") return false;
+  const Location& declared = origin.source.location;
+  return declared.known() ? isLibraryFile(declared.file) : places.inLibraryKernel(use.place);
+}
+
 Story tell(const Narrator& narrator, const UndefinedUse& use, const memory::Origin& origin,
            std::string key) {
   Finding finding = narrator.finding(
@@ -52,6 +63,7 @@ std::vector<Story> tellUndefinedUses(const Narrator& narrator,
     const auto [entry, added] = origins.try_emplace(use->origin);
     if (added) entry->second = memory::describe(use->origin);
     const memory::Origin& origin = entry->second;
+    if (isLibrarysPadding(narrator, *use, origin)) continue;
     if (origin.source.location.known() &&
         std::ranges::count(explained, origin.source.location) != 0)
       continue;

@@ -159,7 +159,8 @@ const std::vector<Symbol>& Symbols::addressTaken() {
 std::string sourceNameOf(const Symbol& variable) {
   const std::string_view symbol = variable.variable->name;
   if (const ptx::SourceVariable* const source = variable.module->sourceVariable(symbol)) {
-    return source->name;
+    // For an `extern` array in a namespace, DWARF repeats the symbol.
+    if (!source->name.starts_with("_Z")) return source->name;
   }
   const std::string full = demangled(symbol);
   const std::size_t scope = full.rfind("::");
