@@ -22,8 +22,8 @@ std::shared_ptr<KernelCode> KernelBuilder::build(const Symbol& kernel) {
     functions.push_back(lowerFunction(*this, pending.function, pending.caller));
     ir::optimise(functions.back());
   }
+  ir::markPolling(functions);
   for (ir::Function& function : functions) {
-    ir::markPolling(function);
     ir::analyseReach(function, code_->routines.empty(), code_->sharedVariables.size(),
                      code_->storeTargets);
     describeInstructions(function);

@@ -52,6 +52,12 @@ void Lowering::run() {
   }
   lowerReturn();
   endBlock({.op = Op::Exit}, afterReturn_);
+  if (outer_ == nullptr) return;
+  // An inlined function in a loop must not find what its last call left in the registers.
+  for (const ValueId variable : variables_) {
+    if (variable == ir::kNone) continue;
+    emitter().assign(variable, static_cast<ValueId>(function_.values[variable].payload));
+  }
 }
 
 void Lowering::resetLocals() {

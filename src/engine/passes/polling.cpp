@@ -17,8 +17,9 @@ bool readsStrongly(const Instruction& instruction) {
 
 class PollFinder {
  public:
-  explicit PollFinder(Function& function)
+  PollFinder(Function& function, bool calleesReadStrongly)
       : function_(function),
+        calleesReadStrongly_(calleesReadStrongly),
         flow_(function),
         definitions_(definitions(function)),
         phis_(function.values.size()),
@@ -116,7 +117,8 @@ class PollFinder {
     std::vector<ValueId> exitConditions;
     for (const BlockId block : flow_.loops()[loop].blocks) {
       for (const Instruction& instruction : function_.blocks[block].code) {
-        anyStrongRead |= readsStrongly(instruction);
+        anyStrongRead |=
+            readsStrongly(instruction) || (instruction.op == Op::Call && calleesReadStrongly_);
         anyEffect |= instruction.op == Op::Store || instruction.op == Op::Call ||
                      instruction.op == Op::Barrier;
         if (instruction.op != Op::Branch) continue;
@@ -170,6 +172,7 @@ class PollFinder {
   }
 
   Function& function_;
+  bool calleesReadStrongly_;
   ControlFlow flow_;
   std::vector<const Instruction*> definitions_;
   std::vector<const Phi*> phis_;
@@ -178,10 +181,18 @@ class PollFinder {
 
 }  // namespace
 
-void markPolling(Function& function) {
-  PollFinder finder(function);
-  finder.markEdges();
-  finder.markVolatilePolls();
+void markPolling(std::span<Function> functions) {
+  const bool calleesReadStrongly =
+      std::ranges::any_of(functions.subspan(1), [](const Function& callee) {
+        return std::ranges::any_of(callee.blocks, [](const Block& block) {
+          return std::ranges::any_of(block.code, readsStrongly);
+        });
+      });
+  for (Function& function : functions) {
+    PollFinder finder(function, calleesReadStrongly);
+    finder.markEdges();
+    finder.markVolatilePolls();
+  }
 }
 
 }  // namespace drylaunch::engine::ir

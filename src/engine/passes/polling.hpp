@@ -10,7 +10,8 @@ namespace drylaunch::engine::ir {
 //   Wait   it never ends unless memory changes;
 //   Delay  neither, but it lies within such a loop;
 //   Loop   any other.
-// Also makes each volatile read that only polls a strong one. The function must be in SSA form.
-void markPolling(Function& function);
+// Also makes each volatile read that only polls a strong one.
+// Takes the kernel and then all that it calls, in SSA form.
+void markPolling(std::span<Function> functions);
 
 }  // namespace drylaunch::engine::ir
