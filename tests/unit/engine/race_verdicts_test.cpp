@@ -1,0 +1,80 @@
+// Verdicts that the random kernels leave open or seldom reach.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "device.hpp"
+
+namespace drylaunch::engine::test {
+namespace {
+
+const Rules kRace{"race/global-memory"};
+
+void expectRules(const std::string& body, Shape shape, const Rules& rules) {
+  const Compiled kernel(moduleWith(body));
+  for (const Schedule schedule : kSchedules) {
+    const Buffer memory = Buffer::zeros(4096);
+    EXPECT_EQ(kernel.run(shape, {memory.address()}, schedule).rules, rules)
+        << describe(schedule) << "\n"
+        << body;
+  }
+}
+
+TEST(RaceVerdicts, RacingStoresAreANoteOnlyIfTheirValuesAgree) {
+  for (const Shape shape : {Shape{.blocks = 1, .threads = 2}, Shape{.blocks = 2, .threads = 1}}) {
+    expectRules("st.u32 [%a], 7;", shape, {"race/same-value"});
+    expectRules("st.u32 [%a], %id;", shape, kRace);
+    expectRules("shl.b32 %r0, %id, 31; st.v4.u32 [%a], {1, 2, 3, %r0};", shape, kRace);
+  }
+}
+
+TEST(RaceVerdicts, LanesBeyondTheBlockDoNotJoinTwoPartsOfAWarp) {
+  const auto body = [](unsigned first, unsigned second) {
+    return fmt::format(R"(
+        setp.eq.u32 %p0, %id, 0; @%p0 st.u32 [%a], 1;
+        setp.lt.u32 %p0, %id, 2; selp.b32 %r0, {}, {}, %p0;
+        bar.warp.sync %r0;
+        setp.eq.u32 %p0, %id, 3; @%p0 ld.u32 %r0, [%a];)",
+                       first, second);
+  };
+  expectRules(body(0x3, 0xc), {.blocks = 1, .threads = 4}, kRace);
+  expectRules(body(0xf, 0xf), {.blocks = 1, .threads = 4}, {});
+}
+
+TEST(RaceVerdicts, ABarrierWithACountDoesNotOrderAWarpThatSkippedIt) {
+  const auto body = [](const char* barrier) {
+    return fmt::format(R"(
+        setp.eq.u32 %p0, %id, 0; @%p0 st.u32 [%a], 1;
+        setp.lt.u32 %p0, %id, 32; @%p0 ret;
+        {}; {};
+        ld.u32 %r0, [%a];)",
+                       barrier, barrier);
+  };
+  expectRules(body("bar.sync 1, 64"), {.blocks = 1, .threads = 96}, kRace);
+  expectRules(body("bar.sync 0"), {.blocks = 1, .threads = 96}, {});
+}
+
+// Each block leaves a result and takes a ticket; the last reads all the results.
+TEST(RaceVerdicts, TheLastBlockNeedsBothFences) {
+  const auto body = [](const char* release, const char* acquire) {
+    return fmt::format(R"(
+        mad.wide.u32 %d0, %block, 4, %a;
+        st.u32 [%d0+4], 1;
+        {}
+        atom.add.u32 %r0, [%a], 1;
+        setp.ne.u32 %p0, %r0, 199; @%p0 ret;
+        {}
+        NEXT: mad.wide.s32 %d0, %r0, 4, %a;
+        ld.u32 %r1, [%d0+4];
+        sub.s32 %r0, %r0, 1;
+        setp.ge.s32 %p0, %r0, 0; @%p0 bra NEXT;)",
+                       release, acquire);
+  };
+  const Shape shape{.blocks = 200, .threads = 1};
+  expectRules(body("membar.gl;", "membar.gl;"), shape, {});
+  expectRules(body("membar.gl;", ""), shape, {"race/missing-acquire"});
+  expectRules(body("", "membar.gl;"), shape, kRace);
+  expectRules(body("membar.cta;", "membar.gl;"), shape, kRace);
+}
+
+}  // namespace
+}  // namespace drylaunch::engine::test
