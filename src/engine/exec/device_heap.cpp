@@ -43,7 +43,7 @@ class HeapProvenance final : public memory::Provenance {
 Address allocate(LaunchState& launch, std::uint64_t size, ir::PlaceId place) {
   DeviceState& device = launch.device;
   if (size > device.heapLimit) return 0;
-  if ((device.heapUsed += size) <= device.heapLimit) {
+  if (device.heapUsed.fetch_add(size) + size <= device.heapLimit) {
     const memory::Allocation* const allocation =
         device.memory.allocate(memory::Kind::DeviceHeap, size,
                                std::make_shared<HeapProvenance>(launch.launch.kernel->code, place));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <functional>
 
 namespace drylaunch::engine {
 namespace {
@@ -15,6 +16,10 @@ bool differsByLane(const ir::Value& value) {
   const auto special = static_cast<Special>(value.payload);
   return special <= Special::ThreadZ ||
          (special >= Special::Lane && special <= Special::LaneMaskGreaterEqual);
+}
+
+std::size_t firstFixed(const std::vector<ir::Value>& slots) {
+  return std::ranges::partition_point(slots, std::not_fn(&ir::Value::isFixed)) - slots.begin();
 }
 
 bool differsByBlock(Special special) {
@@ -127,7 +132,7 @@ Frame* Gang::enter(const Path& call, std::uint32_t routine) {
 
   const auto& passed = call.frame->routine->calls[call.instruction().index].locals;
   const std::vector<ir::Value>& slots = frame->routine->slots;
-  for (std::size_t slot = slots.size(); slot-- > 0 && slots[slot].isFixed();) {
+  for (std::size_t slot = firstFixed(slots); slot < slots.size(); ++slot) {
     if (slots[slot].source != Source::ParameterAddress) continue;
     // A call through a pointer of the wrong type can pass too few.
     const std::uint64_t parameter = slots[slot].payload;
@@ -250,7 +255,7 @@ void Gang::setSpecial(Register& target, Special special) const {
 
 void Gang::setBlockSpecials(Frame& frame) const {
   const std::vector<ir::Value>& slots = frame.routine->slots;
-  for (std::size_t slot = slots.size(); slot-- > 0 && slots[slot].isFixed();) {
+  for (std::size_t slot = firstFixed(slots); slot < slots.size(); ++slot) {
     const auto special = static_cast<Special>(slots[slot].payload);
     if (slots[slot].source == Source::Special && differsByBlock(special)) {
       setSpecial(frame.registers[slot], special);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <numeric>
 #include <queue>
+#include <ranges>
 #include <utility>
 
 #include "engine/ir/layout.hpp"
@@ -75,8 +76,8 @@ class SlotAllocator {
 
   // Last to first, so that a loop's own copies go before those that enter it.
   void coalesceCopies() {
-    for (auto block = function_.blocks.rbegin(); block != function_.blocks.rend(); ++block) {
-      for (const Instruction& copy : block->code) {
+    for (const Block& block : function_.blocks | std::views::reverse) {
+      for (const Instruction& copy : block.code) {
         if (!isCopy(copy) || function_.values[copy.sources[0]].isFixed()) continue;
         const ValueId to = leaderOf(copy.results[0]);
         const ValueId from = leaderOf(copy.sources[0]);
