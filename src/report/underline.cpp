@@ -79,7 +79,15 @@ Span underlinedSpan(std::string_view code, std::uint32_t column, bool targetOnly
   const bool startsName = offset > statement.begin && isNameCharacter(code[offset]) &&
                           !isNameCharacter(code[offset - 1]);
   if (startsName) return {offset, expressionEnd(code, offset)};
-  return targetOnly ? assignmentTarget(code, statement) : statement;
+  if (!targetOnly) return statement;
+  // nvcc gives the body of a one-line `if` or loop the column of its header.
+  const std::string_view first = nameAt(code, statement.begin);
+  const bool header = first == "if" || first == "for" || first == "while";
+  if (const std::size_t next = code.find_first_not_of(" \t{", statement.end);
+      header && next < line.end) {
+    return underlinedSpan(code, next + 1, true);
+  }
+  return assignmentTarget(code, statement);
 }
 
 }  // namespace drylaunch::report

@@ -123,6 +123,15 @@ class Accessor {
     return region == nullptr ? Place{} : Place{.target = region->target, .region = region};
   }
 
+  // An index can be so large that the address lies nearer to another object than to its own.
+  [[nodiscard]] Place intendedBy(unsigned lane) const {
+    const Address address = scratch_.addresses[lane];
+    const Place place = locate(address);
+    if (place.target.contains(address, 1)) return place;
+    const Place ofBase = locate(base_.at(lane));
+    return ofBase.target.contains(base_.at(lane), 1) ? ofBase : place;
+  }
+
   // What is wrong with any access by these lanes to that memory, wherever in it.
   [[nodiscard]] std::optional<Fault> forbidden(const Place& place, const LaneMask& lanes) const {
     if (place.local != nullptr) {
@@ -171,7 +180,7 @@ class Accessor {
     listAddresses();
     for (LaneMask remaining = context_.active.lanes - dropped; !remaining.empty();) {
       const Address first = scratch_.addresses[remaining.first()];
-      const Place place = locate(first);
+      const Place place = intendedBy(remaining.first());
       const std::optional<Fault> fault = faultOf(place, remaining.first());
       MemoryBug bug{.site = memory_.site,
                     .target = place.target,
@@ -184,7 +193,7 @@ class Accessor {
         const Address address = scratch_.addresses[lane];
         if (address - first + Offsets::kReach >= Address{2} * Offsets::kReach) return;
         const bool sameTarget = place.target.contains(address, 1) ||
-                                (fault && locate(address).target.start == place.target.start);
+                                (fault && intendedBy(lane).target.start == place.target.start);
         if (!sameTarget || faultOf(place, lane) != fault) return;
         group.add(lane);
         bug.lowest = std::min(bug.lowest, address);

@@ -89,11 +89,11 @@ Advice blockLargerThanArray(const Overrun& overrun) {
   const std::uint64_t threads = overrun.narrator.launch().block.count();
   if (overrun.bug.target.kind != Target::Kind::Shared || overrun.elementsNeeded() != threads)
     return std::nullopt;
-  return fmt::format("a block has {} but {} only {}: make them the same size{}",
+  return fmt::format("a block has {} but {} has only {}: make them the same size{}",
                      counted(threads, "thread"), overrun.subject.phrase,
                      counted(overrun.elements(), "element"),
                      overrun.narrator.launch().grid.count() == overrun.elements()
-                         ? ", or is this the grid's size? The launch takes <<<blocks, threads>>>"
+                         ? ", or swap the launch's values, which are `<<<blocks, threads>>>`"
                          : "");
 }
 

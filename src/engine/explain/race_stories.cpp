@@ -252,9 +252,9 @@ class RaceTeller {
     const auto [from, to] = linesOf(main_);
     if (from == to) {
       return fmt::format(
-          "{}read into a local variable, then call {}, then write; in a loop, end each round with "
-          "another",
-          reason, barrier.substr(2));
+          "{}in a loop, end each round with {}; if one round reads what it also writes, read into "
+          "a local variable, synchronise, and then write",
+          reason, barrier);
     }
     const auto [upper, lower] = std::minmax({from, to});
     const bool downwards = anyPair([&, upper = upper, lower = lower](const Pair& pair) {

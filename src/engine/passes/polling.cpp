@@ -85,7 +85,43 @@ class PollFinder {
     }
   }
 
+  // `old = *p; do { ... old = atomicCAS(p, old, ...); } while (...)` is how CUDA's guide and its
+  // headers build atomics. A stale guess only costs another round.
+  void markGuesses() {
+    std::unordered_set<const Instruction*> guesses;
+    for (const Block& block : function_.blocks) {
+      for (const Instruction& instruction : block.code) {
+        if (instruction.op == Op::Atomic && instruction.sourceCount == kFirstStored + 2) {
+          findGuesses(instruction, guesses);
+        }
+      }
+    }
+    if (guesses.empty()) return;
+    for (Block& block : function_.blocks) {
+      for (Instruction& instruction : block.code) {
+        if (guesses.contains(&instruction)) instruction.memory.kind = AccessKind::StrongRead;
+      }
+    }
+  }
+
  private:
+  void findGuesses(const Instruction& swap, std::unordered_set<const Instruction*>& guesses) const {
+    const auto madeFrom = [&](std::vector<ValueId> values) {
+      return slice(std::move(values), [&](ValueId value) {
+        return definitions_[value] == nullptr || !definitions_[value]->accessesMemory();
+      });
+    };
+    // A narrow value is swapped through its word, whose address is made from the value's.
+    const auto address = madeFrom({swap.sources[kBase], swap.sources[kIndex]});
+    for (const ValueId value : madeFrom({swap.sources[kFirstStored]})) {
+      const Instruction* const read = definitions_[value];
+      if (read != nullptr && read->op == Op::Load && read->memory.kind == AccessKind::Read &&
+          address.contains(read->sources[kBase]) && !address.contains(value)) {
+        guesses.insert(read);
+      }
+    }
+  }
+
   [[nodiscard]] bool leaves(std::uint32_t loop, BlockId block) const {
     return loop != kNone &&
            std::ranges::any_of(function_.blocks[block].successors(),
@@ -192,6 +228,7 @@ void markPolling(std::span<Function> functions) {
     PollFinder finder(function, calleesReadStrongly);
     finder.markEdges();
     finder.markVolatilePolls();
+    finder.markGuesses();
   }
 }
 

@@ -102,6 +102,7 @@ std::string_view underlined(std::string_view code, std::uint32_t column, bool ta
 TEST(Underline, FindsTheStatementOrExpression) {
   EXPECT_EQ(underlined("  c[i] = a[i] + b[i];  ", 3), "c[i] = a[i] + b[i]");
   EXPECT_EQ(underlined("  c[i] += a[i];", 3, true), "c[i]");
+  EXPECT_EQ(underlined("  if (i < n) c[i] = 0;", 3, true), "c[i]");
   EXPECT_EQ(underlined("  *p = 1;", 3, true), "*p");
   EXPECT_EQ(underlined("  c[i] = m.at(i)->x + 1;", 10), "m.at(i)->x");
   EXPECT_EQ(underlined("if (i < n) c[i] = 0;", 1), "if (i < n)");
