@@ -23,11 +23,14 @@ std::string labelFor(const Narrator& narrator, const UndefinedUse& use) {
 }
 
 // Thrust and CUB fill partial tiles with whatever their own variables hold, compare that, and
-// discard the outcome. The user's undefined data keeps its origin on its way through a library.
+// publish a last tile's sum that nobody reads. The user's undefined data keeps its own origin on
+// its way through a library.
 bool isLibrarysPadding(const Narrator& narrator, const UndefinedUse& use,
                        const memory::Origin& origin) {
   const Places& places = narrator.code().places;
-  if (use.usage != Usage::Branch || !places.withinLibraryCall(use.place)) return false;
+  const bool compared = use.usage == Usage::Branch && places.withinLibraryCall(use.place);
+  const bool published = use.usage == Usage::Stored && places.inLibraryKernel(use.place);
+  if (!compared && !published) return false;
   if (origin.rule != "uninit/local-variable" && origin.rule != "uninit/shared-memory") return false;
   const Location& declared = origin.source.location;
   return declared.known() ? isLibraryFile(declared.file) : places.inLibraryKernel(use.place);

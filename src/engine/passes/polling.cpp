@@ -113,10 +113,13 @@ class PollFinder {
     };
     // A narrow value is swapped through its word, whose address is made from the value's.
     const auto address = madeFrom({swap.sources[kBase], swap.sources[kIndex]});
-    for (const ValueId value : madeFrom({swap.sources[kFirstStored]})) {
+    const auto guess = madeFrom({swap.sources[kFirstStored]});
+    // Optimised code may spell one address in two ways, but feeding the result back is sign enough.
+    const bool retries = swap.resultCount != 0 && guess.contains(swap.results[0]);
+    for (const ValueId value : guess) {
       const Instruction* const read = definitions_[value];
       if (read != nullptr && read->op == Op::Load && read->memory.kind == AccessKind::Read &&
-          address.contains(read->sources[kBase]) && !address.contains(value)) {
+          (retries || address.contains(read->sources[kBase])) && !address.contains(value)) {
         guesses.insert(read);
       }
     }
