@@ -102,21 +102,27 @@ Value Walker::evaluateCall(const clang::CallExpr& call, const Value& resultAddre
   events_[event].functionName = span(*call.getCallee()->IgnoreParenImpCasts());
   events_[event].isLibraryFunction = ofLibrary;
   events_[event].resultUsed = !ignored;
+  events_[event].self = self;
+  if (method != nullptr) events_[event].owner = method->getParent()->getQualifiedNameAsString();
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const bool declared = callee != nullptr && index < callee->getNumParams();
     passToUnknown(values[index],
                   declared ? callee->getParamDecl(index)->getType() : arguments[index]->getType(),
                   !ofLibrary || method != nullptr);
     // A class or a template may keep the pointer, and give it back where it is not recognised.
-    if (callee != nullptr && (method != nullptr || callee->isTemplateInstantiation()))
+    if (callee != nullptr && (method != nullptr || callee->isTemplateInstantiation()) &&
+        !(ofLibrary && name.starts_with("cuda")))
       escape({values[index]});
   }
-  if (method != nullptr && object != nullptr)
+  if (method != nullptr && object != nullptr) {
     passToUnknown(self, method->getThisType(), !ofLibrary);
+    // No event shows what it writes, as an assignment of a `half` does.
+    if (!method->isConst() && self.object != nullptr && !self.object->onHost()) escape({self});
+  }
   if (!ofLibrary) forgetShared(std::nullopt);
   const Value result = unknownFor(call);
   events_[event].result = result;
-  if (ofLibrary) applyAllocator(call, event);
+  if (ofLibrary && !onDevice_) applyAllocator(call, event);
   if (callee != nullptr && (callee->isNoReturn() || name == "__assert_fail" || name == "__trap"))
     state_ = {.store = {}, .reachable = false};
   return call.getType()->isPointerType() ? events_[event].result : result;
@@ -144,9 +150,13 @@ void Walker::construct(const Value& address, const clang::CXXConstructExpr& cons
                                                      : arguments[index]->getType(),
                   true);
   }
-  if (!arguments.empty())
-    events_[noteCall(construction, constructor.getNameAsString(), arguments, values)]
-        .isLibraryFunction = !isUsers(context_, constructor.getLocation());
+  if (!arguments.empty()) {
+    const std::size_t event =
+        noteCall(construction, constructor.getNameAsString(), arguments, values);
+    events_[event].isLibraryFunction = !isUsers(context_, constructor.getLocation());
+    events_[event].owner = constructor.getParent()->getQualifiedNameAsString();
+    events_[event].self = address;
+  }
   escape(values);
   if (isUsers(context_, constructor.getLocation())) forgetShared(std::nullopt);
 }
@@ -218,6 +228,8 @@ Argument Walker::describe(const Expr& expression, const Value& value) {
   argument.span = span(expression);
   argument.bare = span(bare);
   argument.type = typeOf(context_, bare.getType());
+  if (expression.isGLValue() && expression.getType()->isPointerType())
+    argument.referent = load(value, expression.getType(), nullptr);
   const QualType pointee = bare.getType()->isArrayType()
                                ? context_.getAsArrayType(bare.getType())->getElementType()
                                : bare.getType()->getPointeeType();

@@ -107,6 +107,7 @@ Walker::Condition Walker::testComparison(const clang::BinaryOperator& comparison
     if (gap) condition.known = *gap > 0;
     condition.whenTrue = guard(Guard::Kind::Less, low, high);
     condition.whenFalse = guard(Guard::Kind::Less, high, low + Number(1));
+    condition.whenFalse.front().isNegated = true;
     return condition;
   }
   if (gap) condition.known = (*gap == 0) == (relation == clang::BO_EQ);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyze/flow/texts.hpp"
 #include "analyze/flow/walker.hpp"
 
 namespace drylaunch::analyze {
@@ -265,13 +266,21 @@ Value Walker::evaluateBinary(const clang::BinaryOperator& operation) {
                                  : arithmetic(operation.getOpcode(), first, second, operation);
   }
   Value value = evaluate(&right);
+  const std::size_t afterRight = events_.size();
   const Value address = evaluate(&left);
   if (operation.isCompoundAssignmentOp()) {
     noteAccess(Event::Kind::Read, left, address);
     value = arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(operation.getOpcode()),
                        load(address, left.getType(), &left), value, operation);
   }
+  const std::size_t write = events_.size();
   noteAccess(Event::Kind::Write, left, address);
+  if (events_.size() > write) {
+    events_[write].result = value;
+    if (afterRight > 0 && !operation.isCompoundAssignmentOp() &&
+        events_[afterRight - 1].span.text == span(*right.IgnoreParenImpCasts()).text)
+      events_[afterRight - 1].isOnlyCopied = true;
+  }
   if (left.getType()->isRecordType()) {
     copyObject(address, value, left.getType());
   } else {
@@ -345,6 +354,8 @@ Number Walker::divide(Atom::Kind kind, const Number& left, const Number& right,
   if (const auto a = left.constant(), b = right.constant(); a && b && *b != 0)
     atom.value = kind == Atom::Kind::Quotient ? *a / *b : *a % *b;
 
+  if (kind == Atom::Kind::Remainder && !onDevice_) walks_.trace.remainders.push_back(atom);
+
   // The same division written elsewhere is the same number.
   constexpr std::size_t kRemembered = 64;
   auto& divisions = walks_.divisions;
@@ -409,23 +420,7 @@ Value Walker::evaluateLiteral(const clang::StringLiteral& literal) {
   Object& object = newObject(Object::Kind::Literal);
   object.created = span(literal);
   object.bytes = Number(sizeOf(literal.getType()));
-  if (!literal.isOrdinary()) return pointerTo(object);
-  object.text = literal.getString().str();
-  // Finding a byte is slow, and only kernels in strings need it.
-  const clang::SourceManager& sources = context_.getSourceManager();
-  const bool stringified =
-      std::any_of(literal.tokloc_begin(), literal.tokloc_end(), [&](clang::SourceLocation token) {
-        return sources.isWrittenInScratchSpace(sources.getSpellingLoc(token));
-      });
-  if (stringified || object.text.find_first_of(";{}") == std::string::npos)
-    return pointerTo(object);
-  unsigned token = 0;
-  unsigned tokenStart = 0;
-  for (unsigned byte = 0; byte < object.text.size(); ++byte) {
-    const clang::SourceLocation location = literal.getLocationOfByte(
-        byte, sources, context_.getLangOpts(), context_.getTargetInfo(), &token, &tokenStart);
-    object.textOffsets.push_back(sources.getFileOffset(sources.getSpellingLoc(location)));
-  }
+  locateText(context_, literal, object);
   return pointerTo(object);
 }
 

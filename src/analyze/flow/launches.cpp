@@ -48,6 +48,11 @@ void Walker::evaluateLaunch(const clang::CUDAKernelCallExpr& call) {
     launch->parameterNames.push_back(parameter->getNameAsString());
     launch->parameterTypes.push_back(typeOf(context_, parameter->getType()));
   }
+  if (const clang::TemplateArgumentList* const all = kernel->getTemplateSpecializationArgs()) {
+    const auto* const name =
+        llvm::dyn_cast<clang::DeclRefExpr>(call.getCallee()->IgnoreParenImpCasts());
+    launch->isNamedInFull = name != nullptr && name->getNumTemplateArgs() == all->size();
+  }
   if (const auto* const bounds = declaration.getAttr<clang::CUDALaunchBoundsAttr>())
     launch->maxThreads = evaluate(bounds->getMaxThreads()).constant();
 

@@ -29,6 +29,19 @@ std::optional<Number> numberIn(const Value& value) {
   return value.kind == Value::Kind::Number ? std::optional(value.number) : std::nullopt;
 }
 
+// A division inside `call` is spoken of, and mended, together with it.
+Value blamedOn(const Span& call, const Value& value) {
+  const auto atoms = value.number.atoms();
+  if (value.kind != Value::Kind::Number || atoms.size() != 1 ||
+      atoms[0]->kind != Atom::Kind::Quotient ||
+      atoms[0]->span.offset - call.offset > call.text.size() ||
+      !value.number.equals(Number(atoms[0])))
+    return value;
+  Atom division = *atoms[0];
+  division.span = call;
+  return numberValue(Number(std::make_shared<const Atom>(std::move(division))));
+}
+
 bool isString(clang::QualType type) {
   const clang::CXXRecordDecl* const record = type->getAsCXXRecordDecl();
   return record != nullptr && record->getNameAsString() == "basic_string";
@@ -102,7 +115,7 @@ std::optional<Value> Walker::evaluateRoundingUp(const clang::CallExpr& call,
       llvm::dyn_cast<clang::BinaryOperator>(call.getArg(0)->IgnoreParenImpCasts());
   if (division == nullptr || division->getOpcode() != clang::BO_Div ||
       !division->getType()->isRealFloatingType())
-    return evaluate(call.getArg(0));
+    return blamedOn(span(call), evaluate(call.getArg(0)));
   const std::optional<Number> left = numberIn(evaluate(division->getLHS()));
   const std::optional<Number> right = numberIn(evaluate(division->getRHS()));
   if (!left || !right || right->constant().value_or(1) <= 0) return Value{};
@@ -131,7 +144,7 @@ void Walker::applyAllocator(const clang::CallExpr& call, std::size_t event) {
     const bool sized = name == "clCreateBuffer" && arguments.size() > 2;
     allocate(Object::Kind::Handle, event, sized ? numberAt(2) : std::nullopt,
              sized ? arguments[2].span : Span{});
-  } else if (name == "malloc" && arguments.size() == 1 && !onDevice_) {
+  } else if (name == "malloc" && arguments.size() == 1) {
     allocate(Object::Kind::Heap, event, numberAt(0), arguments[0].span);
   } else if (name == "calloc" && arguments.size() == 2) {
     allocate(Object::Kind::Heap, event,
@@ -226,6 +239,7 @@ bool Walker::constructContainer(const Value& address, const clang::CXXConstructE
     auto* const characters = const_cast<Object*>(elementsOf(address, construction).object);
     characters->text = values[0].object->text;
     characters->textOffsets = values[0].object->textOffsets;
+    characters->textFile = values[0].object->textFile;
     return true;
   }
   if (values.empty() || !construction.getArg(0)->getType()->isIntegerType() ||

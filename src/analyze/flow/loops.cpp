@@ -23,7 +23,7 @@ void Walker::discardEvents(std::size_t kept) {
   events_.resize(kept);
 }
 
-// `for (...; i < bound; i++)`, with `<=`, `!=` or `+= step` too.
+// `for (...; i < bound; i++)`, with `<=`, `!=` or `+= step` too, or down with `>`, `>=` and `--`.
 std::optional<Walker::Counter> Walker::findCounter(const LoopParts& loop) {
   if (loop.condition == nullptr || loop.increment == nullptr) return std::nullopt;
   const auto* const comparison =
@@ -32,7 +32,8 @@ std::optional<Walker::Counter> Walker::findCounter(const LoopParts& loop) {
   const auto* const compound =
       llvm::dyn_cast<clang::CompoundAssignOperator>(loop.increment->IgnoreParens());
   const clang::VarDecl* variable = nullptr;
-  if (unary != nullptr && unary->isIncrementOp()) variable = variableNamedBy(unary->getSubExpr());
+  if (unary != nullptr && unary->isIncrementDecrementOp())
+    variable = variableNamedBy(unary->getSubExpr());
   if (compound != nullptr && compound->getOpcode() == clang::BO_AddAssign)
     variable = variableNamedBy(compound->getLHS());
   if (comparison == nullptr || variable == nullptr || !variable->getType()->isIntegerType() ||
@@ -41,22 +42,28 @@ std::optional<Walker::Counter> Walker::findCounter(const LoopParts& loop) {
     return std::nullopt;
   }
   const clang::BinaryOperatorKind relation = comparison->getOpcode();
-  if (relation != clang::BO_LT && relation != clang::BO_LE &&
-      (relation != clang::BO_NE || unary == nullptr))
-    return std::nullopt;
+  const bool descends = unary != nullptr && unary->isDecrementOp();
+  const bool ends =
+      descends ? relation == clang::BO_GT ||
+                     (relation == clang::BO_GE && variable->getType()->isSignedIntegerType())
+               : relation == clang::BO_LT || relation == clang::BO_LE ||
+                     (relation == clang::BO_NE && unary != nullptr);
+  if (!ends) return std::nullopt;
 
   const Value address = addressOf(*variable);
   const Value first = load(address, variable->getType(), comparison->getLHS());
   if (first.kind != Value::Kind::Number || !cellOf(address)) return std::nullopt;
   const std::size_t kept = events_.size();
-  const bool inclusive = relation == clang::BO_LE;
+  const bool inclusive = relation == clang::BO_LE || relation == clang::BO_GE;
+  const Number bound = numberOf(comparison->getRHS());
   Counter counter{.address = address,
                   .type = variable->getType(),
                   .bound = comparison->getRHS(),
                   .inclusive = inclusive,
-                  .first = first.number,
-                  .limit = numberOf(comparison->getRHS()) + Number(inclusive ? 1 : 0),
-                  .step = compound != nullptr ? compound->getRHS() : nullptr};
+                  .first = descends ? bound + Number(inclusive ? 0 : 1) : first.number,
+                  .limit = descends ? first.number + Number(1) : bound + Number(inclusive ? 1 : 0),
+                  .step = compound != nullptr ? compound->getRHS() : nullptr,
+                  .descends = descends};
   // So that an unknown step is the same unknown in each round.
   if (counter.step != nullptr) evaluate(counter.step);
   discardEvents(kept);
@@ -119,10 +126,12 @@ void Walker::walkRound(const LoopParts& loop, const std::optional<Counter>& coun
     atom.kind = Atom::Kind::LoopCounter;
     atom.name = counter->address.object->name;
     atom.span = span(*counter->bound);
-    atom.left = counter->first;
-    atom.right = numberOf(counter->bound) + Number(counter->inclusive ? 1 : 0);
-    atom.bounded = atom.right.equals(counter->limit);
-    atom.step = counter->step != nullptr ? numberOf(counter->step) : Number(1);
+    const Number bound = numberOf(counter->bound);
+    atom.left = counter->descends ? bound + Number(counter->inclusive ? 0 : 1) : counter->first;
+    atom.right = counter->descends ? counter->limit : bound + Number(counter->inclusive ? 1 : 0);
+    atom.bounded = atom.left.equals(counter->first) && atom.right.equals(counter->limit);
+    atom.step =
+        counter->step != nullptr ? numberOf(counter->step) : Number(counter->descends ? -1 : 1);
     const Number limit = atom.right;
     count = numberValue(Number(std::move(atom)));
     store(counter->address, counter->type, count);

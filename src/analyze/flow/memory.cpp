@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyze/flow/texts.hpp"
 #include "analyze/flow/walker.hpp"
 
 namespace drylaunch::analyze {
@@ -42,6 +43,21 @@ const clang::Expr* indirectionOf(const clang::Expr* lvalue) {
   }
   const auto* const call = llvm::dyn_cast<clang::CXXOperatorCallExpr>(lvalue);
   return call != nullptr && call->getOperator() == clang::OO_Subscript ? call->getArg(0) : nullptr;
+}
+
+std::vector<Span> namesInAllDeclarations(const clang::ParmVarDecl& parameter) {
+  const clang::ASTContext& context = parameter.getASTContext();
+  const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(parameter.getDeclContext());
+  if (function == nullptr || !context.getLangOpts().CPlusPlus || function->isExternC() ||
+      !parameter.getOriginalType()->isPointerType() || parameter.getType()->isVoidPointerType())
+    return {};
+  std::vector<Span> names;
+  for (const clang::FunctionDecl* const declaration : function->redecls()) {
+    const clang::ParmVarDecl& each = *declaration->getParamDecl(parameter.getFunctionScopeIndex());
+    if (each.getName().empty() || each.hasDefaultArg()) return {};
+    names.push_back(spanOf(context, each.getLocation()));
+  }
+  return names;
 }
 
 }  // namespace
@@ -100,6 +116,7 @@ std::int64_t Walker::sizeOf(QualType type) const {
 Object& Walker::newObject(Object::Kind kind) {
   Object& object = walks_.trace.objects.emplace_back();
   object.kind = kind;
+  object.inKernel = onDevice_ && kind == Object::Kind::Stack;
   return object;
 }
 
@@ -115,7 +132,10 @@ Object& Walker::declare(const clang::VarDecl& variable, Object::Kind kind) {
   object.name = variable.getNameAsString();
   object.created = spanOf(context_, variable.getLocation());
   object.type = typeOf(context_, variable.getType());
-  object.isParameter = llvm::isa<clang::ParmVarDecl>(variable);
+  if (const auto* const parameter = llvm::dyn_cast<clang::ParmVarDecl>(&variable)) {
+    object.isParameter = true;
+    if (!onDevice_) object.parameterNames = namesInAllDeclarations(*parameter);
+  }
   if (object.type.size != 0) object.bytes = Number(static_cast<std::int64_t>(object.type.size));
   const auto sharesDeclaration = [&](const clang::Decl* other) {
     return other != &variable && llvm::isa<clang::VarDecl>(other) &&
@@ -150,13 +170,17 @@ Value Walker::addressOfStatic(const clang::VarDecl& variable) {
   if (object == nullptr) object = &declare(variable, kindOfStatic(variable));
   const Value address = pointerTo(*object);
   const Expr* const initialiser = variable.getAnyInitializer();
-  const bool constant = object->kind == Object::Kind::Global && object->type.isConst &&
-                        initialiser != nullptr && !initialiser->isValueDependent() &&
-                        !initialiser->HasSideEffects(context_, false);
+  const bool constant = object->kind == Object::Kind::Global && initialiser != nullptr &&
+                        !initialiser->isValueDependent() &&
+                        (walks_.fixedTexts.contains(variable.getCanonicalDecl()) ||
+                         (object->type.isConst && !initialiser->HasSideEffects(context_, false)));
   // Its cells are set afresh for each use, so that they need not survive branches and calls.
   if (constant && untracked_.insert(object).second) {
     const std::size_t kept = events_.size();
     const Value scratch = temporary(variable.getType());
+    if (llvm::isa<clang::StringLiteral>(initialiser) && object->text.empty()) {
+      locateText(context_, *llvm::cast<clang::StringLiteral>(initialiser), *object);
+    }
     initialise(scratch, variable.getType(), *initialiser);
     discardEvents(kept);
     untracked_.erase(object);
@@ -297,6 +321,7 @@ void Walker::initialise(const Value& address, QualType type, const Expr& initial
     auto* const array = const_cast<Object*>(address.object);
     array->text = source.object->text;
     array->textOffsets = source.object->textOffsets;
+    array->textFile = source.object->textFile;
   }
   if (type->isRecordType()) noteAccess(Event::Kind::Read, *expression, source);
   copyObject(address, source, type);

@@ -28,6 +28,7 @@ Type typeOf(const clang::ASTContext& context, clang::QualType type) {
   type = type.getNonReferenceType();
   result.name = type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
   result.isConst = type.isConstant(context);
+  result.isVolatile = type.isVolatileQualified();
   if (type->isDependentType() || type->containsErrors() || type->isUndeducedType() ||
       type->isPlaceholderType())
     return result;

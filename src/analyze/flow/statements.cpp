@@ -11,6 +11,26 @@ namespace {
 constexpr std::size_t kMostSteps = 400'000;
 constexpr unsigned kDeepestNesting = 600;
 
+// The label that a switch jumps to, which is null if none fits; nothing if that is not known.
+std::optional<const clang::SwitchCase*> caseFor(const clang::ASTContext& context,
+                                                const clang::SwitchStmt& statement,
+                                                std::optional<std::int64_t> value) {
+  if (!value) return std::nullopt;
+  const clang::SwitchCase* fallback = nullptr;
+  for (const auto* label = statement.getSwitchCaseList(); label != nullptr;
+       label = label->getNextSwitchCase()) {
+    const auto* const numbered = llvm::dyn_cast<clang::CaseStmt>(label);
+    if (numbered == nullptr) {
+      fallback = label;
+    } else if (numbered->caseStmtIsGNURange() || numbered->getLHS()->isValueDependent()) {
+      return std::nullopt;
+    } else if (numbered->getLHS()->EvaluateKnownConstInt(context).tryExtValue() == value) {
+      return label;
+    }
+  }
+  return fallback;
+}
+
 }  // namespace
 
 bool Walker::outOfSteps() {
@@ -51,6 +71,7 @@ void Walker::walk(const clang::Stmt* statement) {
   if (statement == nullptr || outOfSteps()) return;
   Activation& activation = *activations_.back();
   if (const auto* const label = llvm::dyn_cast<clang::SwitchCase>(statement)) {
+    if (activation.chosenCase.value_or(label) != label) return walk(label->getSubStmt());
     return walkLabel(label->getSubStmt(), activation.switchEntry, activation.switchScope);
   }
   if (const auto* const label = llvm::dyn_cast<clang::LabelStmt>(statement))
@@ -120,10 +141,12 @@ void Walker::walk(const clang::Stmt* statement) {
   // Inline assembly and the like may change anything that it names.
   for (const Stmt* const child : statement->children()) {
     if (const auto* const operand = llvm::dyn_cast_or_null<Expr>(child)) {
-      passToUnknown(evaluate(operand),
+      const Value value = evaluate(operand);
+      passToUnknown(value,
                     operand->isGLValue() ? context_.getLValueReferenceType(operand->getType())
                                          : operand->getType(),
                     false);
+      if (value.object != nullptr && !value.object->onHost()) escape({value});
     }
   }
 }
@@ -209,7 +232,7 @@ void Walker::jump(Target* target) {
 void Walker::walkSwitch(const clang::SwitchStmt& statement) {
   walk(statement.getInit());
   walk(statement.getConditionVariableDeclStmt());
-  evaluate(statement.getCond());
+  const auto chosen = caseFor(context_, statement, evaluate(statement.getCond()).constant());
   Activation& activation = *activations_.back();
   const State entry = std::exchange(state_, {.store = {}, .reachable = false});
   const Scope* const around = scope_;
@@ -219,12 +242,13 @@ void Walker::walkSwitch(const clang::SwitchStmt& statement) {
     const llvm::SaveAndRestore outerBroken(activation.broken, &broken);
     const llvm::SaveAndRestore outerEntry(activation.switchEntry, &entry);
     const llvm::SaveAndRestore outerScope(activation.switchScope, around);
+    const llvm::SaveAndRestore outerCase(activation.chosenCase, chosen);
     walk(statement.getBody());
   }
   departures_ -= broken.jumps;
   scope_ = around;
   meet(state_, broken.state);
-  meet(state_, entry);
+  if (chosen.value_or(nullptr) == nullptr) meet(state_, entry);
   if (departures_ != departures) enterScope({Guard{}});
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analyze/flow/texts.hpp"
 #include "analyze/flow/walker.hpp"
 
 namespace drylaunch::analyze {
@@ -54,6 +55,7 @@ std::vector<std::unique_ptr<Trace>> traceFunctions(clang::ASTContext& context) {
   std::ranges::reverse(collector.functions);
   std::ranges::stable_partition(collector.functions, &clang::FunctionDecl::isMain);
 
+  const std::set<const clang::VarDecl*> fixedTexts = findFixedTexts(collector.functions);
   std::vector<std::unique_ptr<Trace>> traces;
   std::set<const clang::FunctionDecl*> reached;
   for (const clang::FunctionDecl* const function : collector.functions) {
@@ -62,7 +64,9 @@ std::vector<std::unique_ptr<Trace>> traceFunctions(clang::ASTContext& context) {
     trace.function = function->getNameAsString();
     trace.isMain = function->isMain();
     trace.onDevice = runsOnDevice(*function);
-    Walks walks{.context = context, .trace = trace, .reached = reached};
+    trace.isKernel =
+        function->hasAttr<clang::CUDAGlobalAttr>() || function->hasAttr<clang::DeviceKernelAttr>();
+    Walks walks{.context = context, .trace = trace, .reached = reached, .fixedTexts = fixedTexts};
     trace.followed = Walker(walks, trace.events, trace.onDevice).walkRoot(*function);
   }
   return traces;

@@ -26,6 +26,7 @@ struct Walks {
   clang::ASTContext& context;
   Trace& trace;
   std::set<const clang::FunctionDecl*>& reached;
+  const std::set<const clang::VarDecl*>& fixedTexts;
   std::map<const clang::VarDecl*, Object*> statics = {};
   std::vector<std::shared_ptr<const Atom>> divisions = {};
   std::size_t steps = 0;
@@ -66,6 +67,7 @@ class Walker {
     Target* continued = nullptr;
     const State* switchEntry = nullptr;
     const Scope* switchScope = nullptr;
+    std::optional<const clang::SwitchCase*> chosenCase = {};
   };
   struct Condition {
     std::optional<bool> known;
@@ -87,6 +89,7 @@ class Walker {
     Number first;
     Number limit;
     const Expr* step;  // null for 1
+    bool descends;     // by 1, from `limit - 1` to `first`
   };
 
   // memory.cpp

@@ -40,8 +40,9 @@ Number substituted(const Number& number, Replace replace) {
 std::optional<Number> lastValueOf(const Atom& counter) {
   const std::optional<std::int64_t> step =
       counter.kind == Atom::Kind::LoopCounter ? counter.step.constant() : 1;
-  if (!counter.bounded || !step || *step <= 0) return std::nullopt;
-  if (*step == 1) return counter.right - Number(1);
+  if (!counter.bounded || !step) return std::nullopt;
+  if (*step == 1 || *step == -1) return counter.right - Number(1);
+  if (*step <= 0) return std::nullopt;
   const std::optional<std::int64_t> length = (counter.right - counter.left).constant();
   if (!length || *length <= 0) return std::nullopt;
   return counter.left + Number((*length - 1) / *step * *step);

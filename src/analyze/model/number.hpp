@@ -65,7 +65,8 @@ struct Atom {
     Remainder,  // `left` % `right`
     Pitch,      // from cudaMallocPitch; `left` is the width in bytes that was asked for
     // These count from `left` up to but not including `right`, if `bounded`.
-    LoopCounter,  // `span` is the bound in the loop's condition; `step` is what each round adds
+    LoopCounter,  // `span` is the bound in the loop's condition; `step` is what each round adds;
+                  // if that is negative, the same range is counted from the top
     ThreadIndex,  // `axis` 0 to 2
     BlockIndex,
   };

@@ -26,6 +26,7 @@ struct Type {
   std::string name;        // as the user would write it, without const: "float", "size_t"
   std::uint64_t size = 0;  // 0 if it has none
   bool isConst = false;
+  bool isVolatile = false;
   bool isSigned = false;
   std::shared_ptr<const Type> element;  // of a pointer or an array
   std::uint64_t extent = 0;             // of an array; 0 if unknown

@@ -41,12 +41,16 @@ struct Object {
   Span declaredType;      // of a variable, if the declaration declares nothing else
   Type type;              // of a variable
   bool isParameter = false;
+  // Of a parameter that could be made a reference: its name in each declaration of the function.
+  std::vector<Span> parameterNames;
+  bool inKernel = false;  // a local variable of device code
   std::optional<Number> bytes;
   Span sizeSpan;                        // the allocator's size argument
   std::optional<std::size_t> creation;  // the index of the event that made it
   // Of a literal: its characters, and the offset in the file at which each is written.
   std::string text;
   std::vector<std::uint32_t> textOffsets;
+  std::string textFile;
 
   [[nodiscard]] bool onHost() const { return kind >= Kind::Stack && kind <= Kind::Literal; }
 };
@@ -70,6 +74,8 @@ struct Argument {
   Value value;
   // If it points to integers or pointers in a variable: the first of them, before the call.
   std::vector<Value> pointees;
+  // If a pointer is bound to a reference, `value` is where it is kept, and this is the pointer.
+  Value referent;
 };
 
 // Something that is known to hold. Inequalities are strict: `a <= b` is `a < b + 1`.
@@ -79,6 +85,7 @@ struct Guard {
   Number left;
   Number right;
   Span span;
+  bool isNegated = false;  // it holds because the comparison in `span` is false
 };
 
 // Code that runs under one condition. What follows an `if` that returns is a scope too.
@@ -117,17 +124,20 @@ struct Event {
 
   std::string function;  // unqualified, for a Call
   Span functionName;
+  std::string owner;  // the class of a member function or a constructor: "cl::Kernel"
+  Value self;         // and the address of its object
   bool isLibraryFunction = false;  // declared in a system or toolkit header
   bool resultUsed = false;
   std::vector<Argument> arguments;  // for a member function, without the object
-  Value result;
+  Value result;                     // for a Write by assignment, what is stored
   std::shared_ptr<const Launch> launch;
 
   Value address;  // always a Pointer, Null or Unset
   Type type;      // of what is accessed; of the array, for a Subscript
   Span base;      // the pointer or array as written
   Number index;
-  bool addressOnly = false;  // a Subscript under `&`, which may point just past the end
+  bool isOnlyCopied = false;  // a Read whose value goes straight back to memory
+  bool addressOnly = false;   // a Subscript under `&`, which may point just past the end
 };
 
 struct Launch {
@@ -142,7 +152,8 @@ struct Launch {
 
   // What one thread does with these arguments. blockDim and gridDim are the numbers above.
   std::vector<Event> events;
-  bool followed = false;  // the body was found, and followed to its end
+  bool followed = false;      // the body was found, and followed to its end
+  bool isNamedInFull = true;  // no template argument is deduced
   bool readsGridSize = false;
   bool readsBlockIndex = false;
   bool readsThreadIndex = false;
@@ -153,8 +164,11 @@ struct Trace {
   bool isMain = false;
   // A kernel or device function on its own, with unknown arguments; else host code.
   bool onDevice = false;
+  bool isKernel = false;
   bool followed = false;  // to its end, within the limits on size
   std::vector<Event> events;
+  // Each `%` that host code computes. Asserts and checks that exit leave no guard behind.
+  std::vector<Atom> remainders;
   // What events and values point to.
   std::deque<Object> objects;
   std::deque<Scope> scopes;
