@@ -178,19 +178,21 @@ inline void RaceDetector::compareAll(Sector& sector, Visit& visit, SpillArena& a
     const bool sameBlock = earlier.block == access.block;
     const bool sameKind = earlier.kind == access.kind;
     const bool sameThreads = sameBlock && earlier.accessors == access.accessors;
-    bool replaced = sameKind || access.kind == AccessKind::Write;
+    bool concurrent = false;
 
     if ((sameBlock && earlier.time < order_->barrierTime()) ||
         (sameThreads && !access.accessors.isGroup())) {
       // Ordered, as nearly all are.
     } else if (conflicts(earlier.kind, access.kind, sameBlock)) {
-      reportConflicts(earlier, visit);
-    } else if (sameKind && !sameThreads && !precedes(earlier, access)) {
-      replaced = false;
-      if ((access.bytes & ~earlier.bytes) == 0) witnesses.add(earlier, access);
+      // A store that did no harm here can still race with what this thread does next.
+      concurrent = reportConflicts(earlier, visit) == Verdict::SameValue;
+    } else {
+      concurrent = sameKind && !sameThreads && !precedes(earlier, access);
     }
 
-    if (!replaced) continue;
+    if (concurrent && sameKind && (access.bytes & ~earlier.bytes) == 0)
+      witnesses.add(earlier, access);
+    if (concurrent || (!sameKind && access.kind != AccessKind::Write)) continue;
     earlier.bytes &= ~access.bytes;
     if (earlier.bytes == 0) earlier = records[--sector.count];
   }
@@ -214,7 +216,9 @@ bool RaceDetector::precedes(const AccessRecord& earlier, const AccessRecord& lat
   return ordered;
 }
 
-void RaceDetector::reportConflicts(const AccessRecord& earlier, const Visit& visit) const {
+// Returns the gravest verdict.
+std::optional<Verdict> RaceDetector::reportConflicts(const AccessRecord& earlier,
+                                                     const Visit& visit) const {
   const AccessRecord& later = visit.record;
   const bool bothStore =
       (earlier.kind == AccessKind::Write || earlier.kind == AccessKind::VolatileWrite) &&
@@ -249,7 +253,9 @@ void RaceDetector::reportConflicts(const AccessRecord& earlier, const Visit& vis
       }
     }
   });
-  if (gravest) sink_->conflict(*gravest);
+  if (!gravest) return std::nullopt;
+  sink_->conflict(*gravest);
+  return gravest->verdict;
 }
 
 }  // namespace drylaunch::checks

@@ -14,6 +14,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "checks/block_order.hpp"
 #include "checks/race_shadow.hpp"
@@ -73,7 +74,7 @@ class RaceDetector {
  private:
   struct Visit;
   void compareAll(Sector& sector, Visit& visit, SpillArena& arena) const;
-  void reportConflicts(const AccessRecord& earlier, const Visit& visit) const;
+  std::optional<Verdict> reportConflicts(const AccessRecord& earlier, const Visit& visit) const;
   [[nodiscard]] bool precedes(const AccessRecord& earlier, const AccessRecord& later) const;
 
   const BlockOrder* order_;

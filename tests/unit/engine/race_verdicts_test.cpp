@@ -27,6 +27,16 @@ TEST(RaceVerdicts, RacingStoresAreANoteOnlyIfTheirValuesAgree) {
   }
 }
 
+TEST(RaceVerdicts, AHarmlessStoreDoesNotHideTheNextOne) {
+  for (const Shape shape : {Shape{.blocks = 1, .threads = 2}, Shape{.blocks = 1, .threads = 70}}) {
+    for (const unsigned writer : {0U, 1U}) {
+      expectRules(
+          fmt::format("st.u32 [%a], 5; setp.eq.u32 %p0, %id, {}; @%p0 st.u32 [%a], 7;", writer),
+          shape, kRace);
+    }
+  }
+}
+
 TEST(RaceVerdicts, LanesBeyondTheBlockDoNotJoinTwoPartsOfAWarp) {
   const auto body = [](unsigned first, unsigned second) {
     return fmt::format(R"(
