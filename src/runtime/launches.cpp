@@ -71,6 +71,15 @@ std::vector<std::byte> packArguments(const Call& call, const engine::Kernel& ker
   return packed;
 }
 
+// Zeroed, as variables are, and released with the launch.
+std::shared_ptr<memory::Allocation> newGridWorkspace() {
+  constexpr std::uint64_t kBytes = 8;
+  memory::Allocation* const workspace =
+      context().memory.allocate(memory::Kind::GlobalVariable, kBytes, nullptr);
+  if (workspace == nullptr) throw Refusal{Status::OutOfMemory};
+  return {workspace, [](memory::Allocation* used) { context().memory.release(*used); }};
+}
+
 }  // namespace
 
 KernelFacts kernelFacts(const Call& call, const void* key) { return functionOf(call, key).facts(); }
@@ -108,9 +117,13 @@ void launchKernel(const Call& call, const LaunchRequest& request) {
   launch.dynamicSharedBytes = static_cast<std::uint32_t>(request.dynamicSharedBytes);
   launch.gridId = ++gridCount;
   launch.mayOverlapOtherWork = context().queue.mayOverlap(stream->lane());
+  const auto workspace = request.cooperative ? newGridWorkspace() : nullptr;
+  if (workspace) launch.gridWorkspace = workspace->address;
   stream->submit(
       call, Operation::Kind::Launch,
-      [launch = std::move(launch)](WorkQueue::Task& task) { return runLaunch(launch, task); },
+      [launch = std::move(launch), workspace](WorkQueue::Task& task) {
+        return runLaunch(launch, task);
+      },
       std::move(function.kernel));
 }
 

@@ -48,6 +48,7 @@ struct LaunchRequest {
   StreamHandle stream = StreamHandle::Legacy;
   void** arguments = nullptr;          // the address of each
   bool argumentsFromCompiler = false;  // so they need no check
+  bool cooperative = false;            // the whole grid may synchronise
 };
 
 void launchKernel(const Call& call, const LaunchRequest& request);

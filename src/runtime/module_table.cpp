@@ -167,6 +167,11 @@ engine::Program& ModuleTable::programOf(const Call& call, Module& module) {
       }
     } catch (const ptx::ParseError& error) {
       module.failure = reportUnreadableCode(call, error);
+    } catch (const std::bad_alloc&) {
+      Channel::instance().reportIncomplete(
+          "the program's `__device__` variables do not fit in this machine's memory",
+          "make them smaller for this run", call.site().location());
+      module.failure = Status::OutOfMemory;
     }
     publishManagedVariables(call, module, memory_);
   }

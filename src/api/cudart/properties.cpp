@@ -69,7 +69,6 @@ cudaDeviceProp makeProperties() {
   all.asyncEngineCount = 3;
   all.pciBusID = 1;
   all.deviceNumaId = -1;
-  // Cooperative launch is claimed so that a program which needs it says so, and does not skip it.
   for (int* feature :
        {&all.canMapHostMemory, &all.concurrentKernels, &all.ECCEnabled, &all.unifiedAddressing,
         &all.streamPrioritiesSupported, &all.globalL1CacheSupported, &all.localL1CacheSupported,

@@ -115,6 +115,7 @@ Region LaunchState::regionOf(memory::Allocation& allocation, bool forWriting) {
   if (added) allocation.definedness.refresh();
   if (!checksEverything()) return region;
   Shadow& shadow = entry->second;
+  if (added && allocation.address == launch.gridWorkspace) shadow.releases.gridBarrier.emplace();
   if (shadow.sectors == nullptr && (forWriting || mayBeWritten(allocation))) {
     // Registered memory can start and end within a sector.
     const std::uint64_t count = allocation.size / checks::kSectorBytes + 2;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "checks/block_order.hpp"
@@ -19,6 +20,15 @@ namespace drylaunch::engine {
 struct ReleaseTable {
   std::mutex mutex;
   std::unordered_map<std::uint64_t, checks::Released> at;
+
+  // `grid.sync()` counts arrivals in a word whose top bit flips when all are there. A block that is
+  // slow to notice would also acquire what quicker ones release on reaching the next barrier, and
+  // that luck would hide races. So readers of that word get what it held when the bit flipped.
+  struct GridBarrier {
+    bool phase = false;
+    checks::Released completed;
+  };
+  std::optional<GridBarrier> gridBarrier;
 };
 
 struct Region {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace drylaunch::engine {
 namespace {
@@ -118,8 +119,10 @@ void Synchroniser::read(unsigned lane) const {
   if (released == table_->at.end()) return;
   const Context& context = transfer_.context;
   const ir::MemoryAccess& memory = transfer_.instruction.memory;
-  context.block.order.observe(context.gang.firstThread() + lane, released->second,
-                              scopeIf(memory.acquires, memory));
+  context.block.order.observe(
+      context.gang.firstThread() + lane,
+      table_->gridBarrier ? table_->gridBarrier->completed : released->second,
+      scopeIf(memory.acquires, memory));
 }
 
 void Synchroniser::write(unsigned lane) const {
@@ -131,6 +134,11 @@ void Synchroniser::write(unsigned lane) const {
   if (transfer_.instruction.op == ir::Op::Store) released = {};
   context.block.order.publish(context.gang.firstThread() + lane, released,
                               scopeIf(memory.releases, memory));
+  if (auto& grid = table_->gridBarrier) {
+    const bool phase = *reinterpret_cast<const std::int32_t*>(transfer_.region.data +
+                                                              transfer_.offsetOf(lane)) < 0;
+    if (std::exchange(grid->phase, phase) != phase) grid->completed = released;
+  }
   if (!fresh.empty()) table_->at.emplace(transfer_.offsetOf(lane), std::move(fresh));
 }
 

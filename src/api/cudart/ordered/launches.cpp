@@ -23,7 +23,7 @@ runtime::LaunchRequest requestFor(const void* kernel, dim3 grid, dim3 block, voi
           .arguments = arguments};
 }
 
-[[noreturn]] void launchCooperatively(const Call& call, const runtime::LaunchRequest& request) {
+void makeCooperative(const Call& call, runtime::LaunchRequest& request) {
   const runtime::KernelFacts facts = runtime::kernelFacts(call, request.key);
   const std::uint64_t threads = request.block.count();
   const std::uint64_t most =
@@ -36,12 +36,12 @@ runtime::LaunchRequest requestFor(const void* kernel, dim3 grid, dim3 block, voi
         fmt::format("all {} blocks must be resident at once, and the device holds {} such blocks",
                     request.grid.count(), most));
   }
-  call.unsupported("for a cooperative launch");
+  request.cooperative = true;
 }
 
 // Attributes that only tune caches or scheduling, or that allow an overlap, need no action.
 void applyAttribute(const Call& call, const cudaLaunchAttribute& attribute,
-                    const runtime::LaunchRequest& request) {
+                    runtime::LaunchRequest& request) {
   switch (attribute.id) {
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -51,7 +51,7 @@ void applyAttribute(const Call& call, const cudaLaunchAttribute& attribute,
     case cudaLaunchAttributePreferredSharedMemoryCarveout:
     case cudaLaunchAttributeProgrammaticStreamSerialization: return;
     case cudaLaunchAttributeCooperative:
-      if (attribute.val.cooperative != 0) launchCooperatively(call, request);
+      if (attribute.val.cooperative != 0) makeCooperative(call, request);
       return;
     case cudaLaunchAttributeClusterDimension: {
       const auto& cluster = attribute.val.clusterDim;
@@ -85,7 +85,9 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
 cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args,
                                         size_t sharedMem, cudaStream_t stream) {
   return entry("cudaLaunchCooperativeKernel", [&](const Call& call) {
-    launchCooperatively(call, requestFor(func, gridDim, blockDim, args, sharedMem, stream));
+    runtime::LaunchRequest request = requestFor(func, gridDim, blockDim, args, sharedMem, stream);
+    makeCooperative(call, request);
+    runtime::launchKernel(call, request);
   });
 }
 
@@ -94,8 +96,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
     call.require(config != nullptr, "the configuration is null");
     call.require(config->attrs != nullptr || config->numAttrs == 0,
                  "the list of attributes is null");
-    const runtime::LaunchRequest request = requestFor(func, config->gridDim, config->blockDim, args,
-                                                      config->dynamicSmemBytes, config->stream);
+    runtime::LaunchRequest request = requestFor(func, config->gridDim, config->blockDim, args,
+                                                config->dynamicSmemBytes, config->stream);
     for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
       applyAttribute(call, attribute, request);
     }
