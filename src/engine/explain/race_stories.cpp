@@ -205,6 +205,10 @@ class RaceTeller {
   }
 
   [[nodiscard]] std::string helpAcrossBlocks() const {
+    if (narrator_.launch().gridWorkspace != 0) {
+      return "only `grid.sync()` orders all blocks: put one between the two accesses, in a loop at "
+             "the end of each round too";
+    }
     const KernelCode& code = narrator_.code();
     const bool signals = std::ranges::any_of(
         code.sites, [](const Site& site) { return !checks::isPlain(site.kind); });
