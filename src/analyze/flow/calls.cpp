@@ -228,6 +228,14 @@ Argument Walker::describe(const Expr& expression, const Value& value) {
   argument.span = span(expression);
   argument.bare = span(bare);
   argument.type = typeOf(context_, bare.getType());
+  argument.passedType = typeOf(context_, expression.getType());
+  if (const std::optional<std::int64_t> at = cellOf(value);
+      at && (expression.isGLValue() || expression.getType()->isRecordType())) {
+    const bool isInteger = expression.getType()->isIntegerType();
+    if (const Value* const known = state_.store.find(
+            value.object, *at, isInteger ? sizeOf(expression.getType()) : sizeof(void*)))
+      argument.held = *known;
+  }
   if (expression.isGLValue() && expression.getType()->isPointerType())
     argument.referent = load(value, expression.getType(), nullptr);
   const QualType pointee = bare.getType()->isArrayType()

@@ -76,6 +76,9 @@ struct Argument {
   std::vector<Value> pointees;
   // If a pointer is bound to a reference, `value` is where it is kept, and this is the pointer.
   Value referent;
+  // Likewise for an integer, or for the characters of a std::string.
+  Value held;
+  Type passedType;  // after conversions
 };
 
 // Something that is known to hold. Inequalities are strict: `a <= b` is `a < b + 1`.
@@ -124,8 +127,8 @@ struct Event {
 
   std::string function;  // unqualified, for a Call
   Span functionName;
-  std::string owner;  // the class of a member function or a constructor: "cl::Kernel"
-  Value self;         // and the address of its object
+  std::string owner;               // the class of a member function or a constructor: "cl::Kernel"
+  Value self;                      // and the address of its object
   bool isLibraryFunction = false;  // declared in a system or toolkit header
   bool resultUsed = false;
   std::vector<Argument> arguments;  // for a member function, without the object

@@ -1,0 +1,358 @@
+// Mistakes in `__global__`, `__device__` and `__host__`. Clang complains at every use, so the
+// causes are settled from the most basic up, and each silences what follows from it.
+#include <clang/Basic/DiagnosticSema.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyze/frontend/errors.hpp"
+#include "analyze/frontend/portability.hpp"
+
+namespace drylaunch::analyze {
+namespace {
+
+namespace diag = clang::diag;
+
+using Functions = std::vector<const clang::FunctionDecl*>;
+
+// A use, in `caller`, of something that exists only on the other side.
+struct Crossing {
+  const Message* message = nullptr;
+  const clang::FunctionDecl* caller = nullptr;
+  const clang::FunctionDecl* callee = nullptr;  // null unless it is known
+  std::string name;
+  bool isVariable = false;
+};
+
+bool isKernel(const clang::FunctionDecl* function) { return sideOf(*function) == Side::Kernel; }
+
+const clang::FunctionDecl* functionIn(const Message& message) {
+  return message.declarations.empty() ? nullptr : message.declarations[0]->getAsFunction();
+}
+
+const Message* wrongSideNote(const Message& message) {
+  const auto has = [&](unsigned id) { return std::ranges::find(message.notes, id, &Message::id); };
+  const auto note = has(diag::note_ovl_candidate_bad_target);
+  // With a candidate on the right side, it is the arguments that are wrong.
+  const bool hasRival = has(diag::note_ovl_candidate_bad_conv) != message.notes.end() &&
+                        !message.is(diag::err_typecheck_invalid_operands);
+  return note == message.notes.end() || hasRival ? nullptr : &*note;
+}
+
+std::optional<Crossing> crossingIn(const Unit& unit, const Message& message) {
+  const Message* note = wrongSideNote(message);
+  if (note == nullptr && !message.is(diag::err_ref_bad_target, diag::err_cuda_host_shared)) {
+    return std::nullopt;
+  }
+  Crossing crossing{&message, unit.functionAt(message.location), functionIn(message), {}, false};
+  if (crossing.caller == nullptr) return std::nullopt;
+  if (message.is(diag::err_cuda_host_shared)) {
+    crossing.name = "__shared__";
+    crossing.isVariable = true;
+  } else if (note != nullptr) {
+    crossing.callee = nullptr;
+    const CallSite* call = unit.callAt(message.location);
+    if (call != nullptr && unit.holds(call->callee->getSourceRange(), message.location)) {
+      crossing.name = call->name;
+      const auto found =
+          std::ranges::find(call->candidates, note->location, &clang::FunctionDecl::getLocation);
+      if (found != call->candidates.end()) crossing.callee = *found;
+    }
+    if (crossing.callee == nullptr && unit.isUsers(note->location)) {
+      crossing.callee = unit.functionAt(note->location);
+    }
+    if (crossing.name.empty() && !message.types.empty()) {
+      crossing.name = unit.nameOf(message.types[0]);
+    }
+  } else if (const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(crossing.callee);
+             method != nullptr && method->getParent()->getName().starts_with("__cuda_builtin_")) {
+    // Clang's `threadIdx` is of the class `__cuda_builtin_threadIdx_t`.
+    const llvm::StringRef type = method->getParent()->getName();
+    crossing.name = type.drop_front(type.drop_back(2).rfind('_') + 1).drop_back(2).str();
+    crossing.callee = nullptr;
+    crossing.isVariable = true;
+  } else if (crossing.callee == nullptr) {
+    return std::nullopt;
+  }
+  if (crossing.callee != nullptr) crossing.name = crossing.callee->getNameAsString();
+  if (crossing.name.empty()) crossing.name = unit.textOf(message.location);
+  return crossing;
+}
+
+class QualifierExplainer {
+ public:
+  QualifierExplainer(const Unit& unit, std::set<const Message*>& explained)
+      : unit_(unit), explained_(explained) {}
+
+  std::vector<Diagnosis> explain() {
+    std::vector<Crossing> crossings;
+    for (const Message& message : unit_.messages) {
+      explainDeclaration(message);
+      if (const auto crossing = crossingIn(unit_, message)) crossings.push_back(*crossing);
+      // Said after each `threadIdx.x` on the host.
+      if (message.is(diag::err_cannot_find_suitable_accessor)) explained_.insert(&message);
+    }
+    for (const Message& message : unit_.messages) {
+      if (message.is(diag::err_kern_call_not_global_function))
+        explainLaunch(message, functionIn(message));
+    }
+    for (const Crossing& crossing : crossings) {
+      if (isLaunchAt(crossing.message->location)) explainLaunch(*crossing.message, crossing.callee);
+    }
+    for (const Message& message : unit_.messages) {
+      if (message.is(diag::err_cuda_ovl_target)) explainRedeclaration(message);
+      if (message.is(diag::err_global_call_not_config))
+        explainPlainCall(message, functionIn(message));
+    }
+    for (const Crossing& crossing : crossings) {
+      if (isOnDevice(*crossing.caller)) explainOnDevice(crossing);
+    }
+    for (const Crossing& crossing : crossings) explainOnHost(crossing);
+    return std::move(found_);
+  }
+
+ private:
+  static bool isOnDevice(const clang::FunctionDecl& function) {
+    return sideOf(function) == Side::Device || sideOf(function) == Side::Kernel;
+  }
+
+  [[nodiscard]] const CallSite* launchAround(clang::SourceLocation location) const {
+    const CallSite* call = unit_.callAt(location);
+    return call != nullptr && call->isLaunch ? call : nullptr;
+  }
+
+  [[nodiscard]] bool isLaunchAt(clang::SourceLocation location) const {
+    const CallSite* call = launchAround(location);
+    return call != nullptr && unit_.holds(call->callee->getSourceRange(), location);
+  }
+
+  [[nodiscard]] bool isSettled(const clang::FunctionDecl* function) const {
+    return function != nullptr && settled_.contains(function->getQualifiedNameAsString());
+  }
+
+  [[nodiscard]] bool isCalledPlainly(const clang::FunctionDecl& function) const {
+    return !std::ranges::all_of(unit_.callsOf(function), &CallSite::isLaunch);
+  }
+
+  // Starts the finding that blames the qualifiers of `function`.
+  Diagnosis& blame(const clang::FunctionDecl& function, const Message& message, std::string rule,
+                   std::string text) {
+    settled_.insert(function.getQualifiedNameAsString());
+    // Clang points at the end of a launch's <<<...>>>.
+    const CallSite* call = message.is(diag::err_kern_call_not_global_function)
+                               ? launchAround(message.location)
+                               : nullptr;
+    found_.push_back(errorAt(unit_,
+                             call != nullptr ? call->callee->getBeginLoc() : message.location,
+                             std::move(rule), std::move(text)));
+    found_.back().finding.key = "qualifier of " + function.getNameAsString();
+    return found_.back();
+  }
+
+  void noteDeclaration(Finding& finding, const clang::FunctionDecl& function,
+                       std::string text) const {
+    const clang::FunctionDecl* definition = asWritten(function).getDefinition();
+    const clang::SourceLocation place =
+        (definition != nullptr ? *definition : function).getLocation();
+    if (unit_.isUsers(place)) finding.related.push_back({std::move(text), unit_.locate(place)});
+  }
+
+  // Gives every declaration the qualifiers `wanted`, in place of those that it has.
+  [[nodiscard]] std::vector<Edit> requalify(const clang::FunctionDecl& function,
+                                            const std::string& wanted) const {
+    std::vector<std::optional<Edit>> edits;
+    for (const clang::FunctionDecl* declaration : unit_.declarationsOf(function)) {
+      std::vector<const clang::Attr*> written;
+      std::ranges::copy_if(
+          declaration->attrs(), std::back_inserter(written), [](const auto* attribute) {
+            return !attribute->isImplicit() && !attribute->isInherited() &&
+                   llvm::isa<clang::CUDAHostAttr, clang::CUDADeviceAttr, clang::CUDAGlobalAttr>(
+                       attribute);
+          });
+      if (written.empty()) {
+        edits.push_back(unit_.inserting(declaration->getInnerLocStart(), wanted + " "));
+        continue;
+      }
+      const clang::SourceLocation word = unit_.sources.getExpansionLoc(written[0]->getLocation());
+      const std::string spelling = unit_.textOf(word);
+      if (spelling == wanted) continue;
+      const bool isPlain =
+          written.size() == 1 && (spelling == "__device__" || spelling == "__host__");
+      edits.push_back(isPlain ? unit_.replacing(clang::SourceRange(word), wanted) : std::nullopt);
+    }
+    return allOrNone(edits);
+  }
+
+  void explainDeclaration(const Message& message) {
+    const bool returnsValue = message.is(diag::err_kern_type_not_void_return);
+    if (!returnsValue && !message.is(diag::err_kern_is_nonstatic_method)) return;
+    const auto function = std::ranges::find_if(unit_.functions, [&](const auto* candidate) {
+      return unit_.holds(candidate->getSourceRange(), message.location);
+    });
+    if (function == unit_.functions.end()) return;
+    explained_.insert(&message);
+    if (isSettled(*function)) return;
+    blame(**function, message, "build/kernel-declaration",
+          returnsValue ? "a kernel cannot return a value" : "a kernel cannot be a member function")
+        .finding.help = {
+        returnsValue
+            ? "return `void`, and write the result through a pointer to device memory"
+            : "make it a free function that takes the object, or its data, as an argument"};
+  }
+
+  void explainPrototype(const Message& message, const clang::FunctionDecl& function) {
+    const std::string name = function.getNameAsString();
+    Diagnosis& diagnosis =
+        blame(function, message, "build/prototype-mismatch",
+              fmt::format("`{}` is declared both with and without `__global__`", name));
+    for (const clang::FunctionDecl* declaration : unit_.declarationsOf(function)) {
+      diagnosis.finding.related.push_back(
+          {fmt::format("{} here {} `__global__`",
+                       declaration->doesThisDeclarationHaveABody() ? "defined" : "declared",
+                       isKernel(declaration) ? "with" : "without"),
+           unit_.locate(declaration->getLocation())});
+    }
+    diagnosis.finding.help = {fmt::format("put `__global__` on every declaration of `{}`", name)};
+    if (!isCalledPlainly(function)) diagnosis.fix = requalify(function, "__global__");
+  }
+
+  void explainLaunch(const Message& message, const clang::FunctionDecl* function) {
+    if (function == nullptr) return;
+    explained_.insert(&message);
+    // A launch from a kernel is dynamic parallelism, which only nvcc can judge.
+    if (isSettled(function) || isKernel(function)) return;
+    if (std::ranges::any_of(unit_.declarationsOf(*function), isKernel)) {
+      return explainPrototype(message, *function);
+    }
+    const std::string name = function->getNameAsString();
+    const bool isDevice = sideOf(*function) != Side::Host;
+    Diagnosis& diagnosis =
+        blame(*function, message, "build/launch-of-non-kernel",
+              fmt::format("`{}` is launched with <<<...>>>, but it is {}, not a kernel", name,
+                          isDevice ? "a `__device__` function" : "a host function"));
+    noteDeclaration(diagnosis.finding, *function,
+                    fmt::format("`{}` is declared here, without `__global__`", name));
+    diagnosis.finding.help = {
+        isDevice ? fmt::format("declare `{}` `__global__` instead of `__device__`", name)
+                 : fmt::format("declare it as `__global__ void {}(...)`", name)};
+    if (isCalledPlainly(*function)) {
+      diagnosis.finding.help.emplace_back(
+          "it is also called as a function, which a kernel cannot be: write a kernel that calls "
+          "it");
+    } else if (function->getReturnType()->isVoidType() && !function->isCXXClassMember()) {
+      diagnosis.fix = requalify(*function, "__global__");
+    }
+  }
+
+  void explainRedeclaration(const Message& message) {
+    const clang::FunctionDecl* function = functionIn(message);
+    if (function == nullptr) return;
+    const Functions declarations = unit_.declarationsOf(*function);
+    if (declarations.size() < 2) return;
+    if (std::ranges::any_of(declarations, isKernel)) {
+      explained_.insert(&message);
+      if (!isSettled(function)) explainPrototype(message, *function);
+    }
+  }
+
+  void explainPlainCall(const Message& message, const clang::FunctionDecl* kernel) {
+    if (kernel == nullptr) return;
+    explained_.insert(&message);
+    if (isSettled(kernel)) return;
+    const std::string name = kernel->getNameAsString();
+    found_.push_back(
+        errorAt(unit_, message.location, "build/kernel-not-launched",
+                fmt::format("kernel `{}` is called like a function, without <<<...>>>", name)));
+    Finding& finding = found_.back().finding;
+    noteDeclaration(finding, *kernel, "it is declared `__global__` here");
+    finding.help = {
+        fmt::format("launch it as `{}<<<blocks, threads>>>(...)`; if other kernels are to "
+                    "call it, declare it `__device__` instead",
+                    name)};
+  }
+
+  void explainOnDevice(const Crossing& crossing) {
+    if (!explained_.insert(crossing.message).second || isSettled(crossing.callee)) return;
+    const clang::FunctionDecl* callee = crossing.callee;
+    if (callee != nullptr && isKernel(callee)) return explainPlainCall(*crossing.message, callee);
+    const std::string text = fmt::format("{} `{}` calls `{}`, which exists only on the host",
+                                         isKernel(crossing.caller) ? "kernel" : "device function",
+                                         crossing.caller->getNameAsString(), crossing.name);
+    if (callee == nullptr || !unit_.isUsers(callee->getLocation())) {
+      found_.push_back(
+          errorAt(unit_, crossing.message->location, "build/host-function-on-device", text));
+      found_.back().finding.key = "qualifier of " + crossing.name;
+      found_.back().finding.help = {
+          "do this on the host and pass the result as an argument; kernels have `min`, `max`, "
+          "`printf`, the maths functions, and `cuda::std::` from <cuda/std/...>"};
+      return;
+    }
+    Diagnosis& diagnosis = blame(*callee, *crossing.message, "build/host-function-on-device", text);
+    noteDeclaration(diagnosis.finding, *callee,
+                    fmt::format("`{}` is declared here, without `__device__`", crossing.name));
+    const bool isDefined = asWritten(*callee).isDefined();
+    if (isDefined && !couldRunOn(unit_, *callee, Side::Device)) {
+      diagnosis.finding.help = {fmt::format(
+          "`{}` itself uses what only the host has: call it before the launch, and pass the result "
+          "as an argument",
+          crossing.name)};
+    } else if (isDefined && !couldRunOn(unit_, *callee, Side::Host)) {
+      diagnosis.finding.help = {fmt::format("declare `{}` `__device__`", crossing.name)};
+      diagnosis.fix = requalify(*callee, "__device__");
+    } else {
+      diagnosis.finding.help = {fmt::format(
+          "declare `{}` `__host__ __device__`, so that both sides have it", crossing.name)};
+      if (isDefined) diagnosis.fix = requalify(*callee, "__host__ __device__");
+    }
+  }
+
+  void explainOnHost(const Crossing& crossing) {
+    if (!explained_.insert(crossing.message).second) return;
+    if (isSettled(crossing.caller) || isSettled(crossing.callee)) return;
+    const std::string caller = crossing.caller->getNameAsString();
+    const std::string text =
+        fmt::format("host function `{}` {} `{}`, which exists only on the device", caller,
+                    crossing.isVariable ? "uses" : "calls", crossing.name);
+    const clang::FunctionDecl* callee = crossing.callee;
+    if (callee != nullptr && unit_.isUsers(callee->getLocation()) &&
+        couldRunOn(unit_, *callee, Side::Host)) {
+      Diagnosis& diagnosis =
+          blame(*callee, *crossing.message, "build/device-function-on-host", text);
+      noteDeclaration(diagnosis.finding, *callee,
+                      fmt::format("`{}` is declared `__device__` here", crossing.name));
+      diagnosis.finding.help = {fmt::format(
+          "declare `{}` `__host__ __device__`, so that both sides have it", crossing.name)};
+      diagnosis.fix = requalify(*callee, "__host__ __device__");
+      return;
+    }
+    Finding& finding =
+        blame(*crossing.caller, *crossing.message, "build/device-function-on-host", text).finding;
+    if (crossing.caller->isMain()) {
+      settled_.erase(caller);  // its other mistakes have other causes
+      finding.help = {"move this into a kernel"};
+    } else if (sideOf(*crossing.caller) == Side::Both) {
+      finding.help = {"put this under `#ifdef __CUDA_ARCH__`, with an `#else` for the host"};
+    } else {
+      noteDeclaration(finding, *crossing.caller,
+                      fmt::format("`{}` has neither `__global__` nor `__device__`", caller));
+      finding.help = {
+          fmt::format("if `{}` is a kernel, declare it `__global__` and launch it with "
+                      "<<<blocks, threads>>>; if kernels call it, declare it `__device__`",
+                      caller)};
+    }
+  }
+
+  const Unit& unit_;
+  std::set<const Message*>& explained_;
+  std::set<std::string> settled_;
+  std::vector<Diagnosis> found_;
+};
+
+}  // namespace
+
+std::vector<Diagnosis> explainQualifiers(const Unit& unit, std::set<const Message*>& explained) {
+  if (!unit.isCuda()) return {};
+  return QualifierExplainer(unit, explained).explain();
+}
+
+}  // namespace drylaunch::analyze

@@ -1,0 +1,15 @@
+// Rules that read Clang's tree, for mistakes that Clang itself lets pass.
+#pragma once
+
+#include <span>
+
+#include "analyze/frontend/unit.hpp"
+
+namespace drylaunch::analyze {
+
+void checkVariableSides(const Unit& unit, Analysis& analysis);
+void checkRemovedIntrinsics(const Unit& unit, Analysis& analysis);
+void checkBlockSizes(const Unit& unit, Analysis& analysis);
+void checkBarriers(const Unit& unit, std::span<const KernelUse> uses, Analysis& analysis);
+
+}  // namespace drylaunch::analyze

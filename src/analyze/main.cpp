@@ -1,0 +1,97 @@
+// drylaunch-analyze: reads one source file, executes nothing, and writes what it finds as JSON.
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "analyze/frontend/reading.hpp"
+#include "analyze/opencl/hosts.hpp"
+
+namespace drylaunch::analyze {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kCalledWrongly = 2;
+
+struct CommandLine {
+  Source source;
+  std::string output;
+};
+
+Language languageOf(const fs::path& file) {
+  const std::string ending = file.extension();
+  if (ending == ".cu" || ending == ".cuh") return Language::Cuda;
+  if (ending == ".cl") return Language::OpenCl;
+  return ending == ".c" ? Language::C : Language::Cxx;
+}
+
+Language languageNamed(std::string_view name) {
+  if (name == "cuda" || name == "cu") return Language::Cuda;
+  if (name == "cl") return Language::OpenCl;
+  return name == "c" ? Language::C : Language::Cxx;
+}
+
+std::optional<CommandLine> parseCommandLine(std::span<char*> words) {
+  CommandLine result;
+  Source& source = result.source;
+  source.cudaRoot = DRYLAUNCH_CUDA_ROOT;
+  bool inFlags = false;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string word = words[index];
+    const bool hasValue = index + 1 < words.size();
+    if (inFlags && word == "-x" && hasValue) {
+      source.language = languageNamed(words[++index]);
+    } else if (inFlags) {
+      source.flags.push_back(word);
+    } else if (word == "--") {
+      inFlags = true;
+    } else if (word == "--output" && hasValue) {
+      result.output = words[++index];
+    } else if (word == "--cuda-path" && hasValue) {
+      source.cudaRoot = words[++index];
+    } else if (source.path.empty() && !word.empty() && !word.starts_with("--")) {
+      source.path = fs::absolute(word).lexically_normal();
+      source.language = languageOf(word);
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (source.path.empty()) return std::nullopt;
+  // A kernel file's macros may come from the host that builds it.
+  source.flagsKnown = source.language != Language::OpenCl;
+  return result;
+}
+
+int analyzeFile(std::span<char*> words) {
+  const std::optional<CommandLine> line = parseCommandLine(words);
+  if (!line) {
+    std::cerr << "usage: drylaunch-analyze [--output FILE] [--cuda-path DIR] SOURCE [-- FLAGS]\n";
+    return kCalledWrongly;
+  }
+  std::error_code error;
+  if (!fs::is_regular_file(line->source.path, error) || !std::ifstream(line->source.path)) {
+    std::cerr << fmt::format("drylaunch-analyze: cannot read {}\n", line->source.path);
+    return kCalledWrongly;
+  }
+  Reading reading = readSource(line->source);
+  checkOpenClHost(line->source, reading);
+
+  std::ofstream file;
+  if (!line->output.empty()) file.open(line->output);
+  std::ostream& output = line->output.empty() ? std::cout : file;
+  if (output << analysisJson(reading.analysis) << std::endl) return 0;
+  std::cerr << fmt::format("drylaunch-analyze: cannot write {}\n", line->output);
+  return kCalledWrongly;
+}
+
+}  // namespace
+}  // namespace drylaunch::analyze
+
+int main(int count, char** words) {
+  return drylaunch::analyze::analyzeFile(std::span(words, count).subspan(1));
+}
