@@ -4,6 +4,9 @@ JOBS ?= $(shell nproc)
 TOOLS := build/venv/bin
 DRYLAUNCH := build/bin/drylaunch
 CXX_FILES = $(shell find src tests/unit -name '*.cpp' -o -name '*.hpp')
+# The analyzer is linted as it is compiled, in a few large units; they come first, being slowest.
+TIDY_FILES = $(wildcard build/src/analyze/CMakeFiles/*.dir/Unity/*.cxx) src/analyze/main.cpp \
+	$(shell find src -name '*.cpp' -not -path 'src/analyze/*')
 
 .PHONY: build demo test lint format bless configure
 .NOTPARALLEL:
@@ -30,7 +33,7 @@ lint: configure
 	$(TOOLS)/ruff check .
 	$(TOOLS)/mypy
 	cmake --build --preset default --target rule_pages
-	find src -name '*.cpp' | xargs -P $(JOBS) -n 4 $(TOOLS)/clang-tidy -p build --quiet
+	printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -n 1 $(TOOLS)/clang-tidy -p build --quiet
 
 format:
 	scripts/setup lint

@@ -170,14 +170,16 @@ void explainArgument(const Unit& unit, const CallSite& call, const clang::Functi
   const clang::QualType wanted = callee.getParamDecl(index)->getType();
   const std::string value = unit.textOf(argument.getSourceRange());
   const Misfit misfit = describeMisfit(unit, value, argument.getType(), wanted, call.isLaunch);
-  const std::string needs = hasRows(wanted)        ? "a two-dimensional array"
-                            : levelsOf(wanted) > 0 ? "a pointer"
-                                                   : "a value";
+  std::string needs = fmt::format("`{}`", unit.nameOf(wanted));
+  if (hasRows(wanted) && !hasRows(argument.getType())) {
+    needs = fmt::format("a two-dimensional array ({})", needs);
+  } else if ((levelsOf(wanted) > 0) != (levelsOf(argument.getType()) > 0)) {
+    needs = fmt::format("{} ({})", levelsOf(wanted) > 0 ? "a pointer" : "a value", needs);
+  }
   Finding& finding = diagnosis.finding;
   finding.location = unit.locate(argument.getBeginLoc());
-  finding.message =
-      fmt::format("argument {} of {} is {}, but {} takes {} (`{}`)", index + 1, subject,
-                  misfit.what, labelOf(callee, index), needs, unit.nameOf(wanted));
+  finding.message = fmt::format("argument {} of {} is {}, but {} takes {}", index + 1, subject,
+                                misfit.what, labelOf(callee, index), needs);
   finding.help = {misfit.help};
   const bool allocates = index == 0 && isAmong(call.name, "cudaMalloc* cudaHostAlloc");
   if (allocates && levelsOf(wanted) == 2 && argument.getType()->isPointerType() &&
@@ -207,6 +209,12 @@ std::optional<Conversion> conversionIn(const Message& message) {
       message.ranges.empty() ? message.location : message.ranges[0].getAsRange();
   if (message.is(diag::err_init_conversion_failed)) {
     return Conversion{message.types[1], message.types[0], value, message.numbers[0] == 1};
+  }
+  if (message.is(diag::err_typecheck_nonviable_condition)) {
+    return Conversion{message.types[0], message.types[1], value,
+                      std::ranges::any_of(message.notes, [](const Message& note) {
+                        return note.is(diag::note_parameter_named_here, diag::note_parameter_here);
+                      })};
   }
   if (!message.is(diag::err_typecheck_convert_incompatible,
                   diag::err_typecheck_incompatible_address_space,
@@ -279,7 +287,7 @@ std::optional<Diagnosis> explainCall(const Unit& unit, const Message& message) {
   std::optional<std::size_t> index;
   if (conversion) index = argumentAt(unit, *call, conversion->value.getBegin());
   if (named != call->candidates.end() && nearest->is(diag::note_ovl_candidate_bad_conv)) {
-    index = nearest->numbers.back() - 1;
+    index = nearest->numbers.end()[-2] - 1;  // the last is the kind of its fix-it
   }
 
   const std::string subject = fmt::format("{}`{}`", call->isLaunch ? "kernel " : "", call->name);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "analyze/frontend/errors.hpp"
 #include "analyze/frontend/portability.hpp"
@@ -61,8 +62,13 @@ std::optional<Crossing> crossingIn(const Unit& unit, const Message& message) {
     if (crossing.callee == nullptr && unit.isUsers(note->location)) {
       crossing.callee = unit.functionAt(note->location);
     }
+    // An operator or a constructor.
     if (crossing.name.empty() && !message.types.empty()) {
-      crossing.name = unit.nameOf(message.types[0]);
+      const bool hasOperand =
+          message.is(diag::err_typecheck_invalid_operands) && !message.ranges.empty();
+      crossing.name =
+          hasOperand ? unit.textOf(message.ranges[0].getAsRange()) : unit.nameOf(message.types[0]);
+      crossing.isVariable = true;
     }
   } else if (const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(crossing.callee);
              method != nullptr && method->getParent()->getName().starts_with("__cuda_builtin_")) {
@@ -92,6 +98,7 @@ class QualifierExplainer {
       // Said after each `threadIdx.x` on the host.
       if (message.is(diag::err_cannot_find_suitable_accessor)) explained_.insert(&message);
     }
+    addUnnoticed(crossings);
     for (const Message& message : unit_.messages) {
       if (message.is(diag::err_kern_call_not_global_function))
         explainLaunch(message, functionIn(message));
@@ -116,6 +123,21 @@ class QualifierExplainer {
     return sideOf(function) == Side::Device || sideOf(function) == Side::Kernel;
   }
 
+  // On the host's side, Clang objects to a kernel's call only if it must choose between overloads.
+  void addUnnoticed(std::vector<Crossing>& crossings) {
+    for (const CallSite& site : unit_.calls) {
+      const auto* call = llvm::dyn_cast<clang::CallExpr>(site.expression);
+      const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+      if (callee == nullptr || site.caller == nullptr || !isOnDevice(*site.caller) ||
+          site.isLaunch || sideOf(*callee) != Side::Host || callee->isImplicit() ||
+          callee->isDefaulted() || callee->getBuiltinID() != 0) {
+        continue;
+      }
+      unnoticed_.emplace_back().location = call->getExprLoc();
+      crossings.push_back({&unnoticed_.back(), site.caller, callee, site.name, false});
+    }
+  }
+
   [[nodiscard]] const CallSite* launchAround(clang::SourceLocation location) const {
     const CallSite* call = unit_.callAt(location);
     return call != nullptr && call->isLaunch ? call : nullptr;
@@ -123,7 +145,11 @@ class QualifierExplainer {
 
   [[nodiscard]] bool isLaunchAt(clang::SourceLocation location) const {
     const CallSite* call = launchAround(location);
-    return call != nullptr && unit_.holds(call->callee->getSourceRange(), location);
+    if (call != nullptr) return unit_.holds(call->callee->getSourceRange(), location);
+    // Clang keeps nothing of a launch whose kernel the host cannot name.
+    const auto next =
+        clang::Lexer::findNextToken(location, unit_.sources, unit_.context.getLangOpts());
+    return next && next->is(clang::tok::lesslessless);
   }
 
   [[nodiscard]] bool isSettled(const clang::FunctionDecl* function) const {
@@ -275,9 +301,10 @@ class QualifierExplainer {
     if (!explained_.insert(crossing.message).second || isSettled(crossing.callee)) return;
     const clang::FunctionDecl* callee = crossing.callee;
     if (callee != nullptr && isKernel(callee)) return explainPlainCall(*crossing.message, callee);
-    const std::string text = fmt::format("{} `{}` calls `{}`, which exists only on the host",
+    const std::string text = fmt::format("{} `{}` {} `{}`, which exists only on the host",
                                          isKernel(crossing.caller) ? "kernel" : "device function",
-                                         crossing.caller->getNameAsString(), crossing.name);
+                                         crossing.caller->getNameAsString(),
+                                         crossing.isVariable ? "uses" : "calls", crossing.name);
     if (callee == nullptr || !unit_.isUsers(callee->getLocation())) {
       found_.push_back(
           errorAt(unit_, crossing.message->location, "build/host-function-on-device", text));
@@ -345,6 +372,7 @@ class QualifierExplainer {
   const Unit& unit_;
   std::set<const Message*>& explained_;
   std::set<std::string> settled_;
+  std::deque<Message> unnoticed_;
   std::vector<Diagnosis> found_;
 };
 

@@ -66,7 +66,7 @@ std::optional<Mismatch> mismatchForValue(const Setting& setting, const Type& wan
   if (setting.size && wanted.size != 0 && std::cmp_not_equal(*setting.size, wanted.size)) {
     return Mismatch{
         fmt::format("{}{}, where it takes {}",
-                    isTyped ? fmt::format("a `{}` with a size of ", setting.type.name) : "",
+                    isTyped ? fmt::format("a value of type `{}` and ", setting.type.name) : "",
                     counted(*setting.size, "byte"), wanted.size),
         help};
   }
@@ -78,7 +78,7 @@ std::optional<Mismatch> mismatchForValue(const Setting& setting, const Type& wan
                     (setting.type.size == wanted.size ||
                      (wanted.kind == Type::Kind::Integer && setting.type.size > wanted.size));
   if (fits) return std::nullopt;
-  return Mismatch{fmt::format("the bytes of a `{}`, which are not converted", setting.type.name),
+  return Mismatch{fmt::format("a value of type `{}`, which is not converted", setting.type.name),
                   help};
 }
 

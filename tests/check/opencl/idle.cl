@@ -1,0 +1,1 @@
+__kernel void idle(__global int *cells) { cells[get_global_id(0)] = 0; }
