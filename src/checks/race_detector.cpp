@@ -187,7 +187,8 @@ inline void RaceDetector::compareAll(Sector& sector, Visit& visit, SpillArena& a
       // A store that did no harm here can still race with what this thread does next.
       concurrent = reportConflicts(earlier, visit) == Verdict::SameValue;
     } else {
-      concurrent = sameKind && !sameThreads && !precedes(earlier, access);
+      concurrent =
+          sameKind && !sameThreads && !visit.access.followsEarlier && !precedes(earlier, access);
     }
 
     if (concurrent && sameKind && (access.bytes & ~earlier.bytes) == 0)

@@ -58,6 +58,9 @@ struct Access {
   AccessKind kind = AccessKind::Read;
   std::uint16_t site = 0;
   Time time = 0;
+  // An atomic whose thread acts on the old value has seen the earlier ones, and PTX orders those
+  // before whatever it does next. So the last ticket's holder may reset the counter.
+  bool followsEarlier = false;
   // For a store, the bytes and where they go. The detector copies them, under the sector's lock, so
   // that it can tell on any number of cores whether racing stores wrote the same value.
   const std::byte* stored = nullptr;

@@ -56,6 +56,7 @@ struct KernelCode {
   ir::StoreTargets storeTargets;
   checks::Synchronisation synchronisation = checks::Synchronisation::Barriers;
   bool publishes = false;  // has fences, releases or acquires
+  bool drawsTickets = false;
   bool polls = false;
   mutable OriginCache origins;
 };

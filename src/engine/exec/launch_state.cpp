@@ -123,7 +123,7 @@ Region LaunchState::regionOf(memory::Allocation& allocation, bool forWriting) {
         reinterpret_cast<checks::Sector*>(supply->sectors.take(count * sizeof(checks::Sector)));
   }
   region.shadow = {.sectors = shadow.sectors, .epoch = supply->epoch, .contended = true};
-  if (code.publishes) region.releases = &shadow.releases;
+  if (code.publishes || code.drawsTickets) region.releases = &shadow.releases;
   return region;
 }
 

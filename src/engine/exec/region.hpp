@@ -16,7 +16,8 @@
 namespace drylaunch::engine {
 
 // What releases have left in a region, by offset. The lock also covers the strong accesses
-// themselves, so that a value and what it publishes are seen together.
+// themselves, so that a value and what it publishes are seen together, and tickets are recorded
+// in the order in which they were drawn.
 struct ReleaseTable {
   std::mutex mutex;
   std::unordered_map<std::uint64_t, checks::Released> at;
@@ -36,7 +37,7 @@ struct Region {
   std::byte* data = nullptr;
   memory::Definedness* definedness = nullptr;  // null if there is nothing to track
   checks::RaceShadow shadow;                   // no sectors if no access to it can race
-  ReleaseTable* releases = nullptr;            // null unless the kernel publishes
+  ReleaseTable* releases = nullptr;            // null if the kernel has no use for it
   // For global memory, by Use.
   std::array<Footprint, 3>* footprints = nullptr;
   bool recordsScatteredBytes = false;

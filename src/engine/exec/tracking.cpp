@@ -74,7 +74,8 @@ void checkRaces(const Transfer& transfer, std::span<const Run> runs, checks::Tim
   checks::Access access{.width = memory.bytes(),
                         .kind = memory.kind,
                         .site = static_cast<std::uint16_t>(std::min(memory.site, 0xffffU)),
-                        .time = time};
+                        .time = time,
+                        .followsEarlier = memory.drawsTicket};
   while (!runs.empty()) {
     const Run run = runs.front();
     const std::uint64_t offset = transfer.offsetOf(run.lane);
@@ -84,6 +85,9 @@ void checkRaces(const Transfer& transfer, std::span<const Run> runs, checks::Tim
     access.firstThread = context.gang.firstThread() + run.lane;
     access.sameAddress = sharing > 1;
     access.threadCount = sharing > 1 ? sharing : run.count;
+    if (access.followsEarlier && access.sameAddress) {
+      access.firstThread += std::exchange(access.threadCount, 1) - 1;
+    }
     if (stored != nullptr) {
       access.stored = stored + std::size_t{run.lane} * access.width;
       access.destination = region.data + offset;

@@ -34,7 +34,9 @@ class Synchroniser {
     if (table_ != nullptr) lock_ = std::unique_lock(table_->mutex);
   }
 
-  [[nodiscard]] bool needed() const { return table_ != nullptr; }
+  [[nodiscard]] bool needed() const {
+    return table_ != nullptr && transfer_.context.launch.code.publishes;
+  }
   void read(unsigned lane) const;
   // A read-modify-write adds to what the location publishes; a store replaces it.
   void write(unsigned lane) const;

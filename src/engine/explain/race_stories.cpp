@@ -91,7 +91,10 @@ class RaceTeller {
                                     ? "the later of the two has no fence before it"
                                     : "nothing orders the two"),
          .location = other.location});
-    if (subject_.parameters.size() > 1) {
+    if (subject_.parameters.size() == 1 && subject_.parameters[0] != subject_.phrase) {
+      finding.details.push_back(
+          fmt::format("the kernel gets {} as {}", subject_.phrase, subject_.parameters[0]));
+    } else if (subject_.parameters.size() > 1) {
       finding.details.push_back(
           fmt::format("{} point to the same memory", listed(subject_.parameters)));
     }

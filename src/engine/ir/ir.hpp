@@ -111,6 +111,7 @@ struct MemoryAccess {
   bool acquires = false;
   bool releases = false;
   bool exchanges = false;      // an atomic whose new value does not depend on the old
+  bool drawsTicket = false;    // an atomic whose old value is tested for equality
   bool quietInShared = false;  // proved to race with nothing if it goes to shared memory
   std::uint32_t site = 0;      // into KernelCode::sites
 

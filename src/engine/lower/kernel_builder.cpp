@@ -110,6 +110,7 @@ void KernelBuilder::describeInstructions(ir::Function& function) {
         }
       }
       code_->publishes |= instruction.op == ir::Op::Fence || memory.acquires || memory.releases;
+      code_->drawsTickets |= memory.drawsTicket;
       code_->polls |= std::ranges::max(instruction.edges) >= ir::Edge::Poll;
       if (instruction.op == ir::Op::WarpSync) uses(Synchronisation::Warps);
       if (instruction.op == ir::Op::Barrier && !function.isConstant(instruction.sources[1], 0)) {

@@ -71,9 +71,7 @@ class PollFinder {
       }
     }
     if (reads.empty()) return;
-    const auto throughRegisters = [&](ValueId value) {
-      return definitions_[value] == nullptr || !definitions_[value]->accessesMemory();
-    };
+    const auto throughRegisters = [&](ValueId value) { return staysInRegisters(value); };
     const auto endsLoops = slice(exitConditions, throughRegisters);
     const auto isData = slice(data, throughRegisters);
     for (Instruction* const read : reads) {
@@ -104,7 +102,31 @@ class PollFinder {
     }
   }
 
+  void markTickets() {
+    std::vector<ValueId> compared;
+    std::vector<Instruction*> atomics;
+    for (Block& block : function_.blocks) {
+      for (Instruction& instruction : block.code) {
+        if (instruction.op == Op::Atomic && instruction.resultCount != 0)
+          atomics.push_back(&instruction);
+        const Meaning meaning =
+            instruction.op == Op::Compute ? instruction.operation->meaning : Meaning::Other;
+        if (meaning >= Meaning::Equal32 && meaning <= Meaning::NotEqual64) {
+          compared.insert(compared.end(), instruction.used().begin(), instruction.used().end());
+        }
+      }
+    }
+    if (atomics.empty()) return;
+    const auto tested = slice(compared, [&](ValueId value) { return staysInRegisters(value); });
+    for (Instruction* const atomic : atomics)
+      atomic->memory.drawsTicket = tested.contains(atomic->results[0]);
+  }
+
  private:
+  [[nodiscard]] bool staysInRegisters(ValueId value) const {
+    return definitions_[value] == nullptr || !definitions_[value]->accessesMemory();
+  }
+
   void findGuesses(const Instruction& swap, std::unordered_set<const Instruction*>& guesses) const {
     const auto madeFrom = [&](std::vector<ValueId> values) {
       return slice(std::move(values), [&](ValueId value) {
@@ -232,6 +254,7 @@ void markPolling(std::span<Function> functions) {
     finder.markEdges();
     finder.markVolatilePolls();
     finder.markGuesses();
+    finder.markTickets();
   }
 }
 

@@ -11,7 +11,7 @@ namespace drylaunch::engine::ir {
 //   Delay  neither, but it lies within such a loop;
 //   Loop   any other.
 // Also makes each volatile read that only polls a strong one, and likewise a plain read that is
-// only the first guess of a compare-and-swap.
+// only the first guess of a compare-and-swap. Sets MemoryAccess::drawsTicket.
 // Takes the kernel and then all that it calls, in SSA form.
 void markPolling(std::span<Function> functions);
 

@@ -63,6 +63,19 @@ TEST(RaceVerdicts, ABarrierWithACountDoesNotOrderAWarpThatSkippedIt) {
   expectRules(body("bar.sync 0"), {.blocks = 1, .threads = 96}, {});
 }
 
+TEST(RaceVerdicts, OnlyTheLastTicketMayResetTheCounter) {
+  const auto body = [](const char* tested, unsigned value) {
+    return fmt::format("atom.add.u32 %r0, [%a], 1; setp.eq.u32 %p0, {}, {}; @%p0 st.u32 [%a], 0;",
+                       tested, value);
+  };
+  for (const Shape shape :
+       {Shape{.blocks = 300, .threads = 1}, Shape{.blocks = 3, .threads = 100}}) {
+    expectRules(body("%r0", 299), shape, {});
+    expectRules(body("%r0", 150), shape, kRace);
+    expectRules(body("%id", 299), shape, kRace);
+  }
+}
+
 // Each block leaves a result and takes a ticket; the last reads all the results.
 TEST(RaceVerdicts, TheLastBlockNeedsBothFences) {
   const auto body = [](const char* release, const char* acquire) {
