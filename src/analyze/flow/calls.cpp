@@ -11,6 +11,10 @@ namespace {
 constexpr std::size_t kDeepestCall = 8;
 constexpr std::int64_t kMostPointees = 64;
 
+bool isOfStandardLibrary(const clang::FunctionDecl& function) {
+  return function.getBuiltinID() != 0 || function.getQualifiedNameAsString().starts_with("std::");
+}
+
 }  // namespace
 
 const clang::Expr* bareOf(const clang::Expr* expression) {
@@ -87,6 +91,7 @@ Value Walker::evaluateCall(const clang::CallExpr& call, const Value& resultAddre
       return self;
     }
     if (std::optional<Value> known = callContainer(call, *method, self, values)) return *known;
+    if (std::optional<Value> known = callArray(*method, self, values)) return *known;
   }
   if (const clang::FunctionDecl* const definition = followable(callee)) {
     const Value result = follow(
@@ -98,7 +103,11 @@ Value Walker::evaluateCall(const clang::CallExpr& call, const Value& resultAddre
           ofLibrary && method == nullptr ? evaluateKnown(call, name, values) : std::nullopt)
     return *known;
 
+  const bool isStandard = ofLibrary && isOfStandardLibrary(*callee);
+  if (isStandard && method == nullptr && !values.empty())
+    noteRangeUse(name, *arguments[0], values[0]);
   const std::size_t event = noteCall(call, name, arguments, values);
+  events_[event].isStandard = isStandard;
   events_[event].functionName = span(*call.getCallee()->IgnoreParenImpCasts());
   events_[event].isLibraryFunction = ofLibrary;
   events_[event].resultUsed = !ignored;

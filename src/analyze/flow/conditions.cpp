@@ -106,7 +106,9 @@ Walker::Condition Walker::testComparison(const clang::BinaryOperator& comparison
   if (comparison.isRelationalOp()) {
     if (gap) condition.known = *gap > 0;
     condition.whenTrue = guard(Guard::Kind::Less, low, high);
-    condition.whenFalse = guard(Guard::Kind::Less, high, low + Number(1));
+    const bool inclusive = relation == clang::BO_LE || relation == clang::BO_GE;
+    condition.whenFalse = inclusive ? guard(Guard::Kind::Less, high - Number(1), low)
+                                    : guard(Guard::Kind::Less, high, low + Number(1));
     condition.whenFalse.front().isNegated = true;
     return condition;
   }

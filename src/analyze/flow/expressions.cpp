@@ -340,7 +340,13 @@ Value Walker::arithmetic(clang::BinaryOperatorKind operation, const Value& left,
 
 Number Walker::divide(Atom::Kind kind, const Number& left, const Number& right,
                       const clang::BinaryOperator& written) {
-  if (const std::optional<Number> exact = left.dividedBy(right))
+  // A part of a size in bytes must not pass for a number of elements.
+  const auto hasSizeOf = [](const Number& number) {
+    return std::ranges::count(number.atoms(), Atom::Kind::SizeOf, &Atom::kind) != 0;
+  };
+  const bool isPart =
+      kind == Atom::Kind::Quotient && hasSizeOf(left) && !hasSizeOf(right) && right.constant() != 1;
+  if (const std::optional<Number> exact = isPart ? std::nullopt : left.dividedBy(right))
     return kind == Atom::Kind::Quotient ? *exact : Number();
   Atom atom;
   atom.kind = kind;

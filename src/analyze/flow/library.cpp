@@ -122,6 +122,41 @@ std::optional<Value> Walker::evaluateRoundingUp(const clang::CallExpr& call,
   return numberValue(divide(Atom::Kind::Quotient, *left + *right - Number(1), *right, *division));
 }
 
+// The functions that certainly use the first element behind their first argument.
+void Walker::noteRangeUse(const std::string& function, const Expr& first, const Value& value) {
+  static constexpr std::string_view kReaders[] = {
+      "accumulate", "all_of",      "any_of",      "copy",           "copy_n",
+      "count",      "count_if",    "equal",       "find",           "inner_product",
+      "is_sorted",  "max_element", "min_element", "minmax_element", "puts",
+      "reduce",     "sort",        "strlen",      "transform"};
+  static constexpr std::string_view kWriters[] = {"fill", "fill_n", "generate", "iota", "strcpy"};
+  const bool writes = std::ranges::count(kWriters, function) != 0;
+  const bool ofCuda = value.object != nullptr && !value.object->onHost() &&
+                      value.object->kind != Object::Kind::Unknown;
+  if (!ofCuda || !first.getType()->isPointerType() ||
+      (!writes && std::ranges::count(kReaders, function) == 0))
+    return;
+  Event& event = emit(writes ? Event::Kind::Write : Event::Kind::Read, span(first));
+  event.address = value;
+  event.type = typeOf(context_, first.getType()->getPointeeType());
+  event.base = event.span;
+}
+
+// A std::array is its elements.
+std::optional<Value> Walker::callArray(const clang::CXXMethodDecl& method, const Value& self,
+                                       const std::vector<Value>& values) {
+  const auto* const array =
+      llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method.getParent());
+  if (array == nullptr || !array->isInStdNamespace() || array->getName() != "array")
+    return std::nullopt;
+  const std::string name = method.getNameAsString();
+  if (name == "data") return self;
+  if (name == "size")
+    return numberValue(Number(array->getTemplateArgs()[1].getAsIntegral().getExtValue()));
+  if (name != "operator[]" || !numberIn(values[0])) return std::nullopt;
+  return advanced(self, values[0].number * Number(sizeOf(array->getTemplateArgs()[0].getAsType())));
+}
+
 Value Walker::allocate(Object::Kind kind, std::size_t event, std::optional<Number> bytes,
                        const Span& size) {
   Object& object = newObject(kind);

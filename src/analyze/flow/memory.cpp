@@ -3,6 +3,7 @@
 #include <clang/AST/RecordLayout.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyze/flow/texts.hpp"
 #include "analyze/flow/walker.hpp"
@@ -256,11 +257,19 @@ Value Walker::load(const Value& address, QualType type, const Expr* source) {
   return value;
 }
 
+// A caller's name for an allocation says more than that of the helper which made it.
+bool Walker::isBetterName(const Object& object) {
+  if (onDevice_) return false;
+  const auto [entry, added] = namingDepths_.try_emplace(&object, activations_.size());
+  return added || std::exchange(entry->second, std::min(entry->second, activations_.size())) >
+                      activations_.size();
+}
+
 void Walker::store(const Value& address, QualType type, const Value& value) {
   const bool isPointer = value.kind == Value::Kind::Pointer;
-  if (isPointer && value.object->name.empty() && address.object != nullptr &&
-      address.number.terms().empty() && value.object->creation &&
-      address.object->type.kind == Type::Kind::Pointer) {
+  if (isPointer && address.object != nullptr && address.number.terms().empty() &&
+      value.number.terms().empty() && value.object->creation &&
+      address.object->type.kind == Type::Kind::Pointer && isBetterName(*value.object)) {
     // The trace owns its objects; values only see them as const.
     const_cast<Object*>(value.object)->name = address.object->name;
   }

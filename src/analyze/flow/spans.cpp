@@ -18,6 +18,10 @@ Span spanOf(const clang::ASTContext& context, clang::SourceRange range) {
                    .line = sources.getSpellingLineNumber(begin),
                    .column = sources.getSpellingColumnNumber(begin)};
   span.offset = sources.getFileOffset(begin);
+  constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
+  if (span.location.line == 1 && span.offset >= kByteOrderMark.size() &&
+      sources.getBufferData(sources.getFileID(begin)).starts_with(kByteOrderMark))
+    span.location.column -= kByteOrderMark.size();
   span.text = clang::Lexer::getSourceText(characters, sources, context.getLangOpts()).str();
   return span;
 }

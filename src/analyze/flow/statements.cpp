@@ -81,9 +81,10 @@ void Walker::walk(const clang::Stmt* statement) {
   if (!state_.reachable) return;
 
   const llvm::SaveAndRestore deeper(nesting_, nesting_ + 1);
-  const llvm::SaveAndRestore outer(
-      statement_,
-      statement == statement_ && llvm::isa<Expr, clang::DeclStmt>(statement) ? statement : nullptr);
+  // A macro that stands as a statement is one statement to its user, whatever it holds.
+  const bool isWhole = (statement == statement_ && llvm::isa<Expr, clang::DeclStmt>(statement)) ||
+                       (statement->getBeginLoc().isMacroID() && statement->getEndLoc().isMacroID());
+  const llvm::SaveAndRestore outer(statement_, isWhole ? statement_ : nullptr);
   switch (statement->getStmtClass()) {
     case Stmt::DeclStmtClass:
       for (const clang::Decl* const declaration : llvm::cast<clang::DeclStmt>(statement)->decls()) {
@@ -156,7 +157,7 @@ void Walker::walkBlock(const clang::CompoundStmt& block) {
   const llvm::SaveAndRestore outer(statement_);
   const std::size_t kept = activations_.back()->locals.size();
   for (const clang::Stmt* const statement : block.body()) {
-    statement_ = statement;
+    if (!block.getLBracLoc().isMacroID()) statement_ = statement;
     walk(statement);
   }
   endLocals(kept);

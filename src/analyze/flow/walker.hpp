@@ -101,6 +101,7 @@ class Walker {
   Value unknown(QualType type, const std::string& name, bool varies);
   Value unknownFor(const Expr& expression);
   Value load(const Value& address, QualType type, const Expr* source);
+  bool isBetterName(const Object& object);
   void store(const Value& address, QualType type, const Value& value);
   void copyObject(const Value& to, const Value& from, QualType type);
   void initialise(const Value& address, QualType type, const Expr& initialiser);
@@ -179,6 +180,9 @@ class Walker {
   std::optional<Value> evaluateKnown(const clang::CallExpr& call, const std::string& name,
                                      const std::vector<Value>& values);
   std::optional<Value> evaluateRoundingUp(const clang::CallExpr& call, const std::string& name);
+  void noteRangeUse(const std::string& function, const Expr& first, const Value& value);
+  std::optional<Value> callArray(const clang::CXXMethodDecl& method, const Value& self,
+                                 const std::vector<Value>& values);
   void applyAllocator(const clang::CallExpr& call, std::size_t event);
   Value evaluateNew(const clang::CXXNewExpr& allocation);
   Value allocate(Object::Kind kind, std::size_t event, std::optional<Number> bytes,
@@ -206,6 +210,7 @@ class Walker {
   State state_;
   const Scope* scope_ = nullptr;
   std::vector<Activation*> activations_;
+  std::map<const Object*, std::size_t> namingDepths_;
   std::set<const Object*> escaped_;    // unknown code may change their cells
   std::set<const Object*> untracked_;  // at any time
   const clang::Stmt* statement_ = nullptr;

@@ -187,7 +187,7 @@ std::string Number::text() const {
   std::string text;
   for (const Term& term : terms_) {
     if (!text.empty()) text += term.coefficient < 0 ? " - " : " + ";
-    if (text.empty() && term.coefficient < 0) text = "-";
+    if (text.empty() && term.coefficient < 0) text += '-';
     const std::int64_t size = std::abs(term.coefficient);
     std::string product = size != 1 || term.atoms.empty() ? std::to_string(size) : "";
     for (const AtomPointer& atom : term.atoms) {

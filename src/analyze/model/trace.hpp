@@ -130,6 +130,7 @@ struct Event {
   std::string owner;               // the class of a member function or a constructor: "cl::Kernel"
   Value self;                      // and the address of its object
   bool isLibraryFunction = false;  // declared in a system or toolkit header
+  bool isStandard = false;         // of the C or C++ library
   bool resultUsed = false;
   std::vector<Argument> arguments;  // for a member function, without the object
   Value result;                     // for a Write by assignment, what is stored

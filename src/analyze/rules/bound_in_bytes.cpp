@@ -50,7 +50,9 @@ const Span* byteBoundOf(const Overrun& overrun) {
 
 void checkBoundInBytes(Review& review, std::span<const Overrun> overruns) {
   for (const Overrun& overrun : overruns) {
-    if (overrun.transfer != nullptr || overrun.element->size == 1) continue;
+    if (overrun.transfer != nullptr || overrun.element->size == 1 ||
+        review.isExplained(sizeOf(*overrun.object)))
+      continue;
     const Span* bound = byteBoundOf(overrun);
     if (bound == nullptr || !bound->known()) continue;
     const std::string count = elementCountFrom(*bound, overrun.capacity, *overrun.element);

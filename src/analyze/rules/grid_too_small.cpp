@@ -98,6 +98,12 @@ bool handlesRest(const Review& review, const Atom& division) {
   });
 }
 
+// A stencil stops a little short of the count, and may still want more than it gets.
+bool asksForMore(const Number& bound, const Number& count, const Number& covered) {
+  return bound.equals(count) ||
+         ((count - bound).constant() > 0 && (bound - covered).constant() > 0);
+}
+
 // At the division if that can be edited, and else in the launch, in the launch's own words.
 std::optional<Edit> roundingUp(const Event& event, const Atom& division) {
   const auto rewrite = [](const Span& place, const Span& count, const Span& threads) {
@@ -127,8 +133,9 @@ void checkRoundedDown(Review& review, const Event& event, unsigned axis, const A
   if (count.dividedBy(division.right) || covered.equals(count)) return;
   const Coverage coverage = coverageOf(launch, axis, &division);
   // Without a bound in the kernel, an unknown count is taken to divide evenly.
-  const bool wantsAll = coverage.bound != nullptr ? coverage.bound->right.equals(count)
-                                                  : coverage.access != nullptr && count.constant();
+  const bool wantsAll = coverage.bound != nullptr
+                            ? asksForMore(coverage.bound->right, count, covered)
+                            : coverage.access != nullptr && count.constant();
   if (!wantsAll || handlesRest(review, division)) return;
 
   const bool isEmpty = covered.constant() == 0;

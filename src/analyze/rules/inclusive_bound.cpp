@@ -21,6 +21,9 @@ std::optional<Comparison> inclusiveComparison(const Overrun& overrun) {
   const Number size = sizeOfType(*overrun.element);
   for (const Guard* guard : overrun.reach.limits) {
     if (!((guard->right - Number(1)) * size).equals(overrun.capacity)) continue;
+    const Atom* counter = soleAtom(guard->left, Atom::Kind::LoopCounter);
+    // A loop that counts down goes wrong at its start, which its condition does not show.
+    if (counter != nullptr && counter->step.constant() == -1) continue;
     std::string text = guard->span.text;
     std::size_t at = text.find_first_of("<>");
     while (at != std::string::npos && at > 0 && text[at - 1] == '-')
@@ -46,7 +49,9 @@ bool isExtraElementWanted(const Overrun& overrun, std::span<const Overrun> overr
 
 void checkInclusiveBound(Review& review, std::span<const Overrun> overruns) {
   for (const Overrun& overrun : overruns) {
-    if (overrun.transfer != nullptr || overrun.reach.begin < 0) continue;
+    if (overrun.transfer != nullptr || overrun.reach.begin < 0 ||
+        review.isExplained(sizeOf(*overrun.object)))
+      continue;
     const auto comparison = inclusiveComparison(overrun);
     if (!comparison || isExtraElementWanted(overrun, overruns)) continue;
     Report report = overrun.report(Overrun::Blame::Use);

@@ -47,8 +47,8 @@ void checkLostAllocation(Review& review) {
                               event.function, nameOf(*parameter)));
     report.label(nameOf(*parameter) + " is only a copy of the caller's pointer");
     report.note("the caller's pointer is used here, and still points nowhere", use->span);
-    report.help(fmt::format("take the pointer by reference (`{}& {}`), or return it",
-                            parameter->type.name, parameter->name));
+    report.help(fmt::format("take the pointer by reference (`{}*& {}`), or return it",
+                            parameter->type.element->name, parameter->name));
     for (const Span& name : parameter->parameterNames)
       report.fix(replaceSpan(name, '&' + name.text));
     review.add(report.explains(originOf(old)));

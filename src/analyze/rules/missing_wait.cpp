@@ -64,6 +64,34 @@ bool isPolling(const Event& event) {
   return event.type.isVolatile || (event.scope->isLoop && !hasCounter(event.address.number));
 }
 
+bool isOwnStream(const Review& review, const Argument& stream) {
+  return std::ranges::any_of(review.trace().events, [&](const Event& event) {
+    return event.function.starts_with("cudaStreamCreate") && !event.arguments.empty() &&
+           event.arguments[0].bare.text == '&' + stream.bare.text && event.callChain.empty();
+  });
+}
+
+// Events and the default stream order the work of other streams.
+bool areStreamsIndependent(const Review& review) {
+  const auto usesDefault = [&](const Argument* stream) { return !isOwnStream(review, *stream); };
+  return std::ranges::none_of(review.trace().events, [&](const Event& event) {
+    const auto copy = transferOf(event);
+    return event.function == "cudaStreamWaitEvent" || event.function == "cudaEventRecord" ||
+           (event.launch && usesDefault(&event.launch->configuration[3])) ||
+           (copy && copy->isAsync && usesDefault(copy->stream));
+  });
+}
+
+void waitFor(const Review& review, const Event& call, std::vector<PendingUse>& pending) {
+  const bool isSelective = !pending.empty() && isCallOf(call, "cudaStreamSynchronize", 1) &&
+                           call.callChain.empty() && isOwnStream(review, call.arguments[0]) &&
+                           areStreamsIndependent(review);
+  std::erase_if(pending, [&](const PendingUse& use) {
+    return !isSelective || !use.step.onHost().callChain.empty() ||
+           use.stream->bare.text == call.arguments[0].bare.text;
+  });
+}
+
 void reportMissingWait(Review& review, const PendingUse& use, const Event& access, bool writes,
                        const std::vector<PendingUse>& pending) {
   const Event& work = use.step.onHost();
@@ -119,7 +147,7 @@ void checkMissingWait(Review& review) {
       }
     } else if (mayWait(event) ||
                (isHostVisible(object) && event.kind == Event::Kind::Read && isPolling(event))) {
-      pending.clear();
+      waitFor(review, event, pending);
     } else if (isHostVisible(object)) {
       checkHostUse(review, pending, step, object, address->number, sizeOfType(event.type),
                    event.kind == Event::Kind::Write);

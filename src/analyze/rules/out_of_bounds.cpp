@@ -47,8 +47,8 @@ const char* adviceOnAccess(const Overrun& overrun) {
   const auto limitsThreads = [](const Guard& guard) { return hasCounter(guard.left); };
   if (std::ranges::any_of(overrun.step.event->scope->allGuards(), limitsThreads))
     return "check the index and its bound against the size of the allocation";
-  return "nothing stops the threads beyond the last element: add a test such as `if (index < "
-         "count)`";
+  return "stop the threads beyond the last element with a test such as `if (index < count)`, or "
+         "allocate an element for each";
 }
 
 }  // namespace

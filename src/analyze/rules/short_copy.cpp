@@ -13,7 +13,6 @@ namespace drylaunch::analyze {
 namespace {
 
 struct Shortfall {
-  const Operand* operand = nullptr;
   std::string help;
   std::optional<Edit> edit;
 };
@@ -42,13 +41,12 @@ std::optional<Shortfall> countedInElements(const Transfer& transfer, const Opera
     if (other->element() != nullptr && other->element()->size != element->size) return std::nullopt;
   }
   if (unit != nullptr) {
-    return Shortfall{&operand,
-                     fmt::format("its elements are `{0}`: use `sizeof({0})`, not {1}",
+    return Shortfall{fmt::format("its elements are `{0}`: use `sizeof({0})`, not {1}",
                                  element->name, quote(unit->span)),
                      replaceSpan(unit->span, fmt::format("sizeof({})", element->name))};
   }
   const std::string bytes = timesSizeOf(transfer.size->span, *element);
-  return Shortfall{&operand, fmt::format("the size is in bytes, not in elements: `{}`", bytes),
+  return Shortfall{fmt::format("the size is in bytes, not in elements: `{}`", bytes),
                    replaceSpan(transfer.size->span, bytes)};
 }
 
@@ -90,10 +88,22 @@ std::optional<Shortfall> sizeOfPointer(const Review& review, const Transfer& tra
     return std::nullopt;
   const auto whole = wholeSizeText(review, transfer);
   return Shortfall{
-      &operand,
       fmt::format("{} is the size of a pointer; pass `{}`", quote(unit->span),
                   whole.value_or(fmt::format("count * sizeof({})", operand.element()->name))),
       whole ? replaceSpan(transfer.size->span, *whole) : std::nullopt};
+}
+
+std::optional<Shortfall> sizeOfVector(const Transfer& transfer, const Operand& operand) {
+  const Atom* unit = soleAtom(transfer.size->value.number, Atom::Kind::SizeOf);
+  if (unit == nullptr || operand.object() == nullptr ||
+      operand.object()->kind != Object::Kind::Vector || operand.element() == nullptr ||
+      operand.pointer->bare.text != unit->operand.text + ".data()")
+    return std::nullopt;
+  const std::string bytes =
+      fmt::format("{}.size() * sizeof({})", unit->operand.text, operand.element()->name);
+  return Shortfall{
+      fmt::format("{} does not count the elements; pass `{}`", quote(unit->span), bytes),
+      replaceSpan(transfer.size->span, bytes)};
 }
 
 // Then it is the first of several pieces.
@@ -113,6 +123,7 @@ void checkShortCopy(Review& review) {
     if (transfer.height != nullptr || numberOf(transfer.size) == nullptr) continue;
     for (const Operand& operand : transfer.operands) {
       auto shortfall = sizeOfPointer(review, transfer, operand);
+      if (!shortfall) shortfall = sizeOfVector(transfer, operand);
       if (!shortfall) shortfall = countedInElements(transfer, operand);
       if (!shortfall || isContinued(review, operand.object())) continue;
 

@@ -127,11 +127,21 @@ bool mayWait(const Event& event) {
   if (!event.isLibraryFunction) return true;
   if (const auto transfer = transferOf(event)) {
     // A copy to or from pageable memory may be staged, and so wait after all.
-    const auto isPageable = [](const Operand& operand) {
-      return operand.object() == nullptr || operand.object()->onHost();
+    const auto isPageable = [&](const Operand& operand) {
+      return operand.object() != nullptr ? operand.object()->onHost()
+                                         : transfer->expectsDevice(operand) != true;
     };
     return transfer->isCuda &&
            (!transfer->isAsync || std::ranges::any_of(transfer->operands, isPageable));
+  }
+  if (event.isStandard) {
+    // Other threads and callbacks may do the waiting.
+    const auto isCallback = [](const Argument& argument) {
+      return (argument.span.known() && argument.type.size == 0) ||
+             argument.type.name.find("lambda") != std::string::npos;
+    };
+    return isOneOf(event.function, {"join", "get", "wait", "lock", "load", "operator()"}) ||
+           (event.function != "operator<<" && std::ranges::any_of(event.arguments, isCallback));
   }
   return !isOneOf(event.function, {"cudaGetLastError",
                                    "cudaPeekAtLastError",
@@ -147,27 +157,14 @@ bool mayWait(const Event& event) {
                                    "puts",
                                    "putchar",
                                    "fflush",
-                                   "operator<<",
-                                   "exit",
-                                   "abort",
-                                   "malloc",
-                                   "calloc",
                                    "clock",
-                                   "now",
                                    "gettimeofday",
                                    "clock_gettime",
-                                   "fabs",
-                                   "fabsf",
-                                   "abs",
-                                   "fmax",
-                                   "fmaxf",
                                    "min",
                                    "max",
-                                   "sqrt",
-                                   "sqrtf",
                                    "rand",
-                                   "setprecision",
-                                   "setw"});
+                                   "usleep",
+                                   "sleep"});
 }
 
 bool follows(const Event& later, const Event& earlier) {

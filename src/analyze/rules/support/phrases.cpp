@@ -16,7 +16,9 @@ std::string shapeOf(const std::array<Number, 3>& size) {
 }  // namespace
 
 std::string nameOf(const Object& object) {
-  return object.name.empty() ? "the memory" : fmt::format("`{}`", object.name);
+  if (!object.name.empty()) return fmt::format("`{}`", object.name);
+  return object.allocator.empty() ? "an unnamed object"
+                                  : fmt::format("the block from `{}`", object.allocator);
 }
 
 std::string quote(const Span& span) {
@@ -48,8 +50,7 @@ std::string actionOf(const Step& step) {
                      : kind == Event::Kind::Read      ? "reads"
                      : kind == Event::Kind::Subscript ? "indexes"
                                                       : "updates";
-  if (step.launch != nullptr)
-    return fmt::format("kernel `{}` {}", step.launch->launch->kernel, verb);
+  if (!step.kernel.empty()) return fmt::format("kernel `{}` {}", step.kernel, verb);
   return fmt::format("{} code {}", step.onDevice ? "device" : "host", verb);
 }
 

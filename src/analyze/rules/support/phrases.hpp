@@ -7,7 +7,7 @@
 
 namespace drylaunch::analyze {
 
-// "`name`", or "the memory" if it has none.
+// "`name`", or where it comes from if it has none.
 [[nodiscard]] std::string nameOf(const Object& object);
 // The source in backticks, on one line.
 [[nodiscard]] std::string quote(const Span& span);

@@ -108,12 +108,14 @@ Review::Review(const Trace& trace, std::span<const std::unique_ptr<Trace>> file,
                std::vector<Diagnosis>& found)
     : trace_(trace), file_(file), found_(found) {
   for (const Event& event : trace.events) {
-    steps_.push_back({&event, nullptr, trace.onDevice});
+    steps_.push_back(
+        {&event, nullptr, trace.onDevice, trace.isKernel ? trace.function : std::string_view()});
     if (trace.onDevice) continue;
     if (auto transfer = transferOf(event)) transfers_.push_back(*transfer);
     if (!event.launch) continue;
     launches_.push_back(&event);
-    for (const Event& inner : event.launch->events) steps_.push_back({&inner, &event, true});
+    for (const Event& inner : event.launch->events)
+      steps_.push_back({&inner, &event, true, event.launch->kernel});
   }
 }
 

@@ -21,6 +21,7 @@ struct Step {
   const Event* event = nullptr;
   const Event* launch = nullptr;  // the one that started its kernel
   bool onDevice = false;
+  std::string_view kernel = {};  // empty if it is not known
 
   [[nodiscard]] bool isAccess() const {
     return event->kind == Event::Kind::Read || event->kind == Event::Kind::Write;
