@@ -32,6 +32,18 @@ constexpr const char* kRunFooter =
 Exit status: 1 an error was found; 2 a wrong call or a missing tool; 3 the verdict is incomplete;
 otherwise the program's own.)";
 
+constexpr const char* kCheckUsage = R"(Find mistakes in the source, without running anything.
+
+  drylaunch check [OPTIONS] PATH...              .cu, .cl, .c and .cpp files, headers, folders
+  drylaunch check [OPTIONS] -p BUILD [PATH...]   the files in BUILD/compile_commands.json
+)";
+
+constexpr const char* kCheckFooter =
+    R"(Compiler options are spelt as for nvcc: -I -D -U -std -include -arch -x cu and others.
+
+Exit status: 0 no error; 1 an error was found; 2 a wrong call or a missing tool; 3 the verdict is
+incomplete.)";
+
 // CLI11 alone would take "-1" for a very large number, and "nan" for one in any range.
 template <typename Number>
 CLI::Validator numberIn(Number lowest, Number highest, const std::string& wanted) {
@@ -57,14 +69,36 @@ std::string checkPattern(const std::string& pattern) {
   }
 }
 
+void declareCommonOptions(CLI::App& command, CommonOptions& options) {
+  // The names are gathered beforehand, so that a wrong call is reported in them too.
+  command.add_option("--report", "Also write the findings here; may be repeated")
+      ->type_name("FILE.json")
+      ->take_all();
+  command.add_flag("--strict", options.strict, "Fail on warnings too");
+  command.add_flag("--verbose", options.verbose, "Show notes");
+}
+
+void declareJobs(CLI::App& command, unsigned& jobs, const std::string& description) {
+  command.add_option("--jobs", jobs, description)
+      ->type_name("N")
+      ->check(numberIn(1U, kMostJobs, fmt::format("a whole number from 1 to {}", kMostJobs)));
+}
+
+void declareCheckOptions(CLI::App& command, CheckRequest& check) {
+  command.add_flag("--fix", check.fix, "Mend the mistakes that have one right answer");
+  command.add_flag("--diff", check.diff, "Print those changes as a diff; alone, it makes none");
+  command.add_option("-p,--build-path", check.database, "Take options from compile_commands.json")
+      ->type_name("BUILD");
+  declareJobs(command, check.jobs, "Use this many cores (default: all)");
+  declareCommonOptions(command, check);
+}
+
 void declareRunOptions(CLI::App& command, RunRequest& run) {
   command.add_flag("--optimized", run.build.optimized, "Check the release build of device code");
   command.add_option("--timeout", run.timeoutSeconds, "Stop the program after this long")
       ->type_name("SECONDS")
       ->check(numberIn(1e-3, 1e8, "a positive number of seconds"));
-  command.add_option("--jobs", run.settings.jobs, "Run kernels on this many cores (default: all)")
-      ->type_name("N")
-      ->check(numberIn(1U, kMostJobs, fmt::format("a whole number from 1 to {}", kMostJobs)));
+  declareJobs(command, run.settings.jobs, "Run kernels on this many cores (default: all)");
   command.add_option("--seed", run.settings.seed, "Vary the order of warps and blocks")
       ->type_name("N")
       ->check(numberIn<std::uint64_t>(0, UINT64_MAX, "a whole number from 0 up"));
@@ -72,19 +106,16 @@ void declareRunOptions(CLI::App& command, RunRequest& run) {
       .add_option("--kernel", run.settings.kernelFilter, "Limit the costly checks to these kernels")
       ->type_name("REGEX")
       ->check(checkPattern);
-  // The names are gathered beforehand, so that a wrong call is reported in them too.
-  command.add_option("--report", "Also write the findings here; may be repeated")
-      ->type_name("FILE.json")
-      ->take_all();
-  command.add_flag("--strict", run.strict, "Fail on warnings too");
-  command.add_flag("--verbose", run.verbose, "Show notes");
+  declareCommonOptions(command, run);
 }
 
-// Sorts the words after `run` into compiler options, operands and the program's arguments, whose
-// spellings CLI11 cannot know. The rest are drylaunch's own options.
-class RunWords {
+// Sorts the words after a command into compiler options and operands, whose spellings CLI11 cannot
+// know. The rest are drylaunch's own options.
+class Words {
  public:
-  RunWords(const CLI::App& command, RunRequest& run) : command_(command), run_(run) {}
+  Words(const CLI::App& command, CommonOptions& options)
+      : command_(command), options_(options), own_{command.get_name()} {}
+  virtual ~Words() = default;
 
   void sort(std::span<const std::string> words) {
     while (!words.empty()) {
@@ -95,43 +126,36 @@ class RunWords {
         words = words.subspan(1);
       }
     }
-    if (!complaint_.empty()) return;
-    if (!run_.program.empty() &&
-        (hasCompilerOptions_ || std::ranges::count(own_, "--optimized") > 0)) {
-      complaint_ =
-          fmt::format("compiler options need source files, and `{}` is none", run_.program);
-    } else if (run_.program.empty() && run_.build.sources.empty()) {
-      complaint_ = "nothing to run: name a source file, as in `drylaunch run main.cu`";
-    }
+    if (complaint_.empty()) complaint_ = finalComplaint();
   }
 
   [[nodiscard]] const std::vector<std::string>& own() const { return own_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
 
+ protected:
+  [[nodiscard]] bool hasCompilerOptions() const { return hasCompilerOptions_; }
+
  private:
   // Returns how many words it has used.
+  virtual std::size_t takeOperand(std::span<const std::string> words) = 0;
+  // The words after "--".
+  virtual void takeRest(std::span<const std::string> words) = 0;
+  [[nodiscard]] virtual std::string complaintAbout(const std::string& option) const = 0;
+  [[nodiscard]] virtual std::string finalComplaint() const = 0;
+
   std::size_t take(std::span<const std::string> words) {
     const std::string& word = words.front();
     if (word == "--") {
-      words = words.subspan(1);
-      if (run_.build.sources.empty() && !words.empty()) return 1 + takeProgram(words);
-      run_.arguments.assign(words.begin(), words.end());
-      return 1 + words.size();
+      takeRest(words.subspan(1));
+      return words.size();
     }
     if (!word.starts_with('-')) return takeOperand(words);
-    const std::string name = word.substr(0, word.find('='));
-    if (const CLI::Option* option = command_.get_option_no_throw(name))
+    if (const CLI::Option* option = command_.get_option_no_throw(word.substr(0, word.find('='))))
       return takeOwn(*option, words);
-    if (const std::size_t taken = run_.build.takeOption(words); taken > 0) {
-      hasCompilerOptions_ = true;
-      return taken;
-    }
-    if (name == "--gpu" || name == "--trace") throw Refusal(name + " is not available yet");
-    throw Refusal(
-        fmt::format("unknown option {0}\nThe program's own options go after `--`, and one for nvcc "
-                    "is passed as "
-                    "--nvcc-option={0}",
-                    word));
+    const std::size_t taken = options_.build.takeOption(words);
+    if (taken == 0) throw Refusal(complaintAbout(word));
+    hasCompilerOptions_ = true;
+    return taken;
   }
 
   std::size_t takeOwn(const CLI::Option& option, std::span<const std::string> words) {
@@ -139,17 +163,31 @@ class RunWords {
     const bool separate = hasValue && words[0].find('=') == std::string::npos;
     const std::string word = separate && words.size() > 1 ? words[0] + '=' + words[1] : words[0];
     const std::string value = word.substr(std::min(word.find('='), word.size() - 1) + 1);
-    if (hasValue && value.empty()) throw Refusal(option.get_name() + " needs a value");
+    if (hasValue && value.empty()) {
+      throw Refusal(word.substr(0, word.find('=')) + " needs a value");
+    }
     if (option.get_name() == "--report" && value.ends_with(".json")) {
-      run_.reports.push_back(value);
+      options_.reports.push_back(value);
     } else if (option.get_name() == "--report" && complaint_.empty()) {
       complaint_ = fmt::format("--report {}: only .json reports can be written so far", value);
     }
-    own_.push_back(word);
+    own_.push_back(hasValue ? option.get_name() + '=' + value : word);
     return separate ? 2 : 1;
   }
 
-  std::size_t takeOperand(std::span<const std::string> words) {
+  const CLI::App& command_;
+  CommonOptions& options_;
+  std::vector<std::string> own_;
+  std::string complaint_;
+  bool hasCompilerOptions_ = false;
+};
+
+class RunWords final : public Words {
+ public:
+  RunWords(const CLI::App& command, RunRequest& run) : Words(command, run), run_(run) {}
+
+ private:
+  std::size_t takeOperand(std::span<const std::string> words) override {
     const std::string& word = words.front();
     const FileKind kind = toolchain::kindOfFile(word);
     if (kind == FileKind::Other && run_.build.sources.empty()) return takeProgram(words);
@@ -164,6 +202,33 @@ class RunWords {
     return 1;
   }
 
+  void takeRest(std::span<const std::string> words) override {
+    if (run_.build.sources.empty() && !words.empty()) {
+      takeProgram(words);
+    } else {
+      run_.arguments.assign(words.begin(), words.end());
+    }
+  }
+
+  [[nodiscard]] std::string complaintAbout(const std::string& option) const override {
+    const std::string name = option.substr(0, option.find('='));
+    if (name == "--gpu" || name == "--trace") return name + " is not available yet";
+    if (name == "--fix" || name == "--diff") return name + " belongs to `drylaunch check`";
+    return fmt::format(
+        "unknown option {0}\nThe program's own options go after `--`, and one for nvcc is passed "
+        "as --nvcc-option={0}",
+        option);
+  }
+
+  [[nodiscard]] std::string finalComplaint() const override {
+    if (!run_.program.empty() &&
+        (hasCompilerOptions() || std::ranges::count(own(), "--optimized") > 0)) {
+      return fmt::format("compiler options need source files, and `{}` is none", run_.program);
+    }
+    if (!run_.program.empty() || !run_.build.sources.empty()) return {};
+    return "nothing to run: name a source file, as in `drylaunch run main.cu`";
+  }
+
   std::size_t takeProgram(std::span<const std::string> words) {
     run_.program = words.front();
     const bool hasDivider = words.size() > 1 && words[1] == "--";
@@ -171,26 +236,57 @@ class RunWords {
     return words.size();
   }
 
-  const CLI::App& command_;
   RunRequest& run_;
-  std::vector<std::string> own_{"run"};
-  std::string complaint_;
-  bool hasCompilerOptions_ = false;
+};
+
+class CheckWords final : public Words {
+ public:
+  CheckWords(const CLI::App& command, CheckRequest& check) : Words(command, check), check_(check) {}
+
+ private:
+  std::size_t takeOperand(std::span<const std::string> words) override {
+    check_.paths.push_back(words.front());
+    return 1;
+  }
+
+  void takeRest(std::span<const std::string> words) override {
+    check_.paths.insert(check_.paths.end(), words.begin(), words.end());
+  }
+
+  [[nodiscard]] std::string complaintAbout(const std::string& option) const override {
+    return fmt::format("unknown option {}; see `drylaunch check --help`", option);
+  }
+
+  [[nodiscard]] std::string finalComplaint() const override {
+    const auto isDatabase = [](const std::string& word) {
+      return word.starts_with("--build-path");
+    };
+    if (!check_.paths.empty() || std::ranges::any_of(own(), isDatabase)) return {};
+    return "nothing to check: name a file or a folder, as in `drylaunch check main.cu`";
+  }
+
+  CheckRequest& check_;
 };
 
 }  // namespace
 
 Request parseCommandLine(std::span<const std::string> words) {
   Request request;
-  CLI::App app("Finds and explains the bugs in CUDA programs, without a GPU.", "drylaunch");
+  CLI::App app("Finds, explains and fixes the bugs in CUDA programs, without a GPU.", "drylaunch");
   app.set_version_flag("--version", "drylaunch " DRYLAUNCH_VERSION);
   app.require_subcommand(1);
   CLI::App& run =
       *app.add_subcommand("run", "Build a program and run it on the CPU with every check on");
   run.footer(kRunFooter);
   declareRunOptions(run, request.run);
-  CLI::App& explain = *app.add_subcommand("explain", "Explain a rule, or list them all");
-  explain.add_option("RULE", request.text, "Such as memory/out-of-bounds");
+  CLI::App& check = *app.add_subcommand("check", "Find and fix mistakes without running");
+  check.footer(kCheckFooter);
+  declareCheckOptions(check, request.check);
+  CLI::App& explain = *app.add_subcommand("explain", "Explain a rule, or pasted error output");
+  std::vector<std::string> subject;
+  explain.add_option("SUBJECT", subject,
+                     "A rule such as memory/out-of-bounds, an error's name, number or text, a file "
+                     "of output, or - for standard input; with none, the rules are listed");
 
   std::vector<std::string> own(words.begin(), words.end());
   std::string complaint;
@@ -198,17 +294,24 @@ Request parseCommandLine(std::span<const std::string> words) {
     request.text = "a command is needed, as in `drylaunch run main.cu`; see `drylaunch --help`";
     return request;
   }
-  if (words[0] == "run") {
-    run.description(kRunUsage);
-    RunWords sorter(run, request.run);
+  const auto sortWith = [&](auto sorter) {
     sorter.sort(words.subspan(1));
     own = sorter.own();
     complaint = sorter.complaint();
+  };
+  request.isCheck = words[0] == "check";
+  if (words[0] == "run") {
+    run.description(kRunUsage);
+    sortWith(RunWords(run, request.run));
+  } else if (request.isCheck) {
+    check.description(kCheckUsage);
+    sortWith(CheckWords(check, request.check));
   } else if (words[0] != "explain" && !words[0].starts_with('-')) {
     const bool isFile = toolchain::kindOfFile(words[0]) != FileKind::Other;
     request.text =
-        isFile ? fmt::format("did you mean `drylaunch run {}`?", words[0])
-               : fmt::format("unknown command `{}`; there are `run` and `explain`", words[0]);
+        isFile
+            ? fmt::format("did you mean `drylaunch run {}`?", words[0])
+            : fmt::format("unknown command `{}`; there are `run`, `check` and `explain`", words[0]);
     return request;
   }
   try {
@@ -222,7 +325,11 @@ Request parseCommandLine(std::span<const std::string> words) {
     complaint = error.what();
   }
   if (complaint.empty()) {
-    request.kind = run.parsed() ? Request::Kind::Run : Request::Kind::Explain;
+    request.kind = run.parsed()     ? Request::Kind::Run
+                   : check.parsed() ? Request::Kind::Check
+                                    : Request::Kind::Explain;
+    for (const std::string& word : subject)
+      request.text += (request.text.empty() ? "" : " ") + word;
   } else {
     request.text = complaint;
   }

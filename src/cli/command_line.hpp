@@ -10,22 +10,41 @@
 
 namespace drylaunch::cli {
 
-struct RunRequest {
-  toolchain::BuildOptions build;  // has no sources when `program` is given
-  std::string program;
-  std::vector<std::string> arguments;
-  RunSettings settings;
-  double timeoutSeconds = 0;  // 0: none
+// What `run` and `check` both take.
+struct CommonOptions {
+  toolchain::BuildOptions build;
   std::vector<std::string> reports;
   bool strict = false;
   bool verbose = false;
 };
 
+struct RunRequest : CommonOptions {
+  std::string program;  // empty when `build` has sources
+  std::vector<std::string> arguments;
+  RunSettings settings;
+  double timeoutSeconds = 0;  // 0: none
+};
+
+struct CheckRequest : CommonOptions {
+  std::vector<std::string> paths;
+  std::string database;  // -p
+  unsigned jobs = 0;     // 0: one for each core
+  bool fix = false;
+  bool diff = false;
+};
+
 struct Request {
-  enum class Kind { Print, Explain, Run, Refuse };
+  enum class Kind { Print, Explain, Run, Check, Refuse };
   Kind kind = Kind::Refuse;
-  std::string text;  // what to print, the rule to explain, or the reason to refuse
-  RunRequest run;    // when refused, it still has the reports that can be written
+  std::string text;  // what to print, what to explain, or the reason to refuse
+  RunRequest run = {};
+  CheckRequest check = {};
+  bool isCheck = false;
+
+  // When refused, they still have the reports that can be written.
+  [[nodiscard]] const CommonOptions& common() const {
+    return isCheck ? static_cast<const CommonOptions&>(check) : run;
+  }
 };
 
 // `words` leaves out the name of the executable.

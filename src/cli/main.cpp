@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "cli/check.hpp"
 #include "cli/explain.hpp"
 #include "cli/run.hpp"
 #include "toolchain/system.hpp"
@@ -27,13 +28,14 @@ int perform(const Request& request) {
         std::fputs(drylaunch::cli::explanationOf(request.text).c_str(), stdout);
         return 0;
       case Request::Kind::Run: outcome = drylaunch::cli::run(request.run); break;
+      case Request::Kind::Check: outcome = drylaunch::cli::checkSources(request.check); break;
       case Request::Kind::Refuse: outcome.refusal = request.text; break;
     }
   } catch (const drylaunch::toolchain::Refusal& refusal) {
     outcome.refusal = refusal.what();
   }
   const int signal = outcome.interruptedBy;
-  const int status = drylaunch::cli::deliver(std::move(outcome), request.run);
+  const int status = drylaunch::cli::deliver(std::move(outcome), request.common());
   if (signal != 0 && signal != SIGQUIT && status == 128 + signal) dieOf(signal);
   return status;
 }

@@ -3,14 +3,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#include "check/merge.hpp"
 #include "cli/execution.hpp"
 #include "report/json.hpp"
 #include "report/status_line.hpp"
 #include "report/text.hpp"
+#include "toolchain/analyzer.hpp"
 #include "toolchain/builder.hpp"
 
 namespace drylaunch::cli {
@@ -63,6 +66,25 @@ void noteUnsupportedLanguage(const std::string& source, report::Outcome& outcome
                          {source, 0, 0}});
 }
 
+// What the analyzer could not read is still checked as it runs, so the verdict stays complete.
+void addSourceFindings(const std::vector<std::string>& sources,
+                       const std::vector<Analysis>& analyses, toolchain::BuildResult& built,
+                       report::Outcome& outcome) {
+  std::string unread;
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    const bool rejected = std::ranges::count(built.rejected, sources[index]) > 0;
+    check::Reconciled result = check::reconcile(
+        analyses[index], rejected ? toolchain::Verdict::Rejected : toolchain::Verdict::Accepted,
+        built.findings);
+    check::addOnce(outcome.findings, std::move(result.findings));
+    if (!result.incomplete.empty()) unread += (unread.empty() ? "" : ", ") + sources[index];
+  }
+  if (built.executable && !unread.empty()) {
+    outcome.skipped.push_back(
+        fmt::format("source analysis missed some of {} (`drylaunch check` says why)", unread));
+  }
+}
+
 // Empty if the outcome says why there is no program.
 std::optional<fs::path> buildProgram(toolchain::BuildOptions options,
                                      toolchain::Supervisor& supervisor,
@@ -77,14 +99,33 @@ std::optional<fs::path> buildProgram(toolchain::BuildOptions options,
 
   options.takeEnvironment();
   report::StatusLine status;
-  toolchain::BuildResult built = toolchain::build(
-      options, {supervisor, cache, scratch, [&](const std::string& text) { status.show(text); }});
-  std::vector<CountedFinding> findings;
-  findings.reserve(built.findings.size());
-  for (Finding& finding : built.findings) findings.push_back({std::move(finding)});
-  outcome.addFindings(std::move(findings));
-  // A header's mistake is met by each file that includes it, but it is still there only once.
-  for (CountedFinding& entry : outcome.findings) entry.occurrences = 1;
+  toolchain::Jobs jobs(supervisor, 0, [&](const std::string& activity, std::size_t, std::size_t) {
+    status.show(activity);
+  });
+  toolchain::Workshop workshop{supervisor, jobs, cache, scratch,
+                               [&](const std::string& text) { status.show(text); }};
+  const toolchain::Compilers compilers =
+      toolchain::findCompilers(options.hostCompiler, supervisor, cache, scratch);
+  std::vector<Analysis> analyses(options.sources.size());
+  if (const auto analyzer = toolchain::findAnalyzer()) {
+    for (std::size_t index = 0; index < analyses.size(); ++index) {
+      requestAnalysis({*analyzer, compilers.cudaInclude.parent_path()}, options.sources[index],
+                      options, workshop, analyses[index]);
+    }
+  } else {
+    outcome.skipped.emplace_back("source analysis was skipped (drylaunch-analyze is missing)");
+  }
+  toolchain::BuildResult built = toolchain::build(options, compilers, workshop);
+  jobs.finish();  // a cached build has run none
+
+  // The compiler's keys know which of its findings in several files are one.
+  report::Outcome compiled;
+  for (Finding& finding : built.findings) compiled.addFindings({{std::move(finding)}});
+  built.findings.clear();
+  for (CountedFinding& entry : compiled.findings)
+    built.findings.push_back(std::move(entry.finding));
+  addSourceFindings(options.sources, analyses, built, outcome);
+  for (Finding& finding : built.findings) check::addOnce(outcome.findings, {{std::move(finding)}});
   for (Incomplete& gap : built.incomplete) outcome.addIncomplete(std::move(gap));
   return built.executable;
 }
@@ -93,28 +134,41 @@ std::optional<fs::path> buildProgram(toolchain::BuildOptions options,
 
 report::Outcome run(const RunRequest& request) {
   report::Outcome outcome;
+  std::vector<CountedFinding> fromSource;
+  attempt(request, outcome,
+          [&](toolchain::Supervisor& supervisor, const toolchain::Cache& cache,
+              const fs::path& scratch) {
+            const std::optional<fs::path> executable =
+                request.program.empty()
+                    ? buildProgram(request.build, supervisor, cache, scratch, outcome)
+                    : findProgram(request.program);
+            fromSource.swap(outcome.findings);
+            if (executable) execute(*executable, request, supervisor, scratch, outcome);
+          });
+  outcome.findings = check::withEvidence(std::move(fromSource), std::move(outcome.findings));
+  return outcome;
+}
+
+void attempt(const CommonOptions& options, report::Outcome& outcome,
+             const std::function<void(toolchain::Supervisor&, const toolchain::Cache&,
+                                      const fs::path&)>& work) {
   toolchain::Supervisor supervisor;
   // It must outlast the processes that write into it.
   std::optional<toolchain::ScratchFolder> scratch;
   try {
-    for (const std::string& report : request.reports) requireWritable(report);
+    for (const std::string& report : options.reports) requireWritable(report);
     const toolchain::Cache cache(toolchain::Cache::defaultFolder());
     scratch.emplace(toolchain::scratchParent(cache));
-    const std::optional<fs::path> executable =
-        request.program.empty()
-            ? buildProgram(request.build, supervisor, cache, scratch->path(), outcome)
-            : findProgram(request.program);
-    if (executable) execute(*executable, request, supervisor, scratch->path(), outcome);
+    work(supervisor, cache, scratch->path());
   } catch (const toolchain::Interrupted& interruption) {
     outcome.interruptedBy = interruption.signal;
   } catch (const std::exception& failure) {
     outcome.refusal = failure.what();
   }
   supervisor.stopAll();
-  return outcome;
 }
 
-int deliver(report::Outcome outcome, const RunRequest& request) {
+int deliver(report::Outcome outcome, const CommonOptions& request) {
   for (const std::string& path : request.reports) {
     try {
       toolchain::writeFile(path, report::outcomeJson(outcome, request.strict));

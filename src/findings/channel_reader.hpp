@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/finding.hpp"
+#include "findings/fix.hpp"
 
 namespace drylaunch {
 
@@ -15,6 +15,7 @@ struct ChannelHeader;
 struct CountedFinding {
   Finding finding;
   std::uint64_t occurrences = 1;
+  std::vector<Edit> fix = {};  // only source analysis has any
 };
 
 struct Progress {

@@ -31,6 +31,13 @@ Json placeWith(const Location& location, const char* field, const std::string& t
   return place;
 }
 
+Json editJson(const Edit& edit) {
+  return {{"file", asUtf8(displayPath(edit.file))},
+          {"offset", edit.offset},
+          {"length", edit.length},
+          {"replacement", asUtf8(edit.replacement)}};
+}
+
 Json findingJson(const CountedFinding& entry) {
   const Finding& finding = entry.finding;
   const auto frameJson = [](const CallFrame& frame) {
@@ -48,6 +55,7 @@ Json findingJson(const CountedFinding& entry) {
           {"call_chain", arrayOf(finding.callChain, frameJson)},
           {"related", arrayOf(finding.related, relatedJson)},
           {"help", arrayOf(finding.help, asUtf8)},
+          {"fix", arrayOf(entry.fix, editJson)},
           {"occurrences", entry.occurrences}};
 }
 
@@ -70,11 +78,14 @@ std::string outcomeJson(const Outcome& outcome, bool strict) {
                         {{"exit_status", end ? Json(end->exitStatus) : Json()},
                          {"signal", signalJson(end ? end->signal : 0)}}},
                        {"checked",
-                        {{"launches", outcome.launches},
+                        {{"files", outcome.filesChecked ? Json(*outcome.filesChecked) : Json()},
+                         {"launches", outcome.launches},
                          {"threads", outcome.threads},
                          {"host_watched", outcome.hostWatched},
                          {"kernel_filter", textOrNull(outcome.kernelFilter)}}},
                        {"findings", arrayOf(outcome.findings, findingJson)},
+                       {"fixed", arrayOf(outcome.fixed, findingJson)},
+                       {"skipped", arrayOf(outcome.skipped, asUtf8)},
                        {"incomplete", arrayOf(outcome.incomplete, incompleteJson)},
                        {"refusal", textOrNull(outcome.refusal)},
                        {"interrupted_by", signalJson(outcome.interruptedBy)}};

@@ -27,9 +27,11 @@ void Outcome::addFindings(std::vector<CountedFinding> arrivals) {
 }
 
 void Outcome::addIncomplete(Incomplete gap) {
-  if (std::ranges::find(incomplete, gap.what, &Incomplete::what) == incomplete.end()) {
-    incomplete.push_back(std::move(gap));
-  }
+  // A check has to name each file that it left out.
+  const auto isSame = [&](const Incomplete& held) {
+    return held.what == gap.what && (!filesChecked || held.location.file == gap.location.file);
+  };
+  if (std::ranges::none_of(incomplete, isSame)) incomplete.push_back(std::move(gap));
 }
 
 std::uint64_t Outcome::count(Severity severity) const {
@@ -37,9 +39,15 @@ std::uint64_t Outcome::count(Severity severity) const {
                             [](const CountedFinding& entry) { return entry.finding.severity; });
 }
 
+std::uint64_t Outcome::fixable() const {
+  return std::ranges::count_if(findings, [](const CountedFinding& entry) {
+    return !entry.fix.empty() && entry.finding.severity != Severity::Note;
+  });
+}
+
 bool Outcome::complete() const {
-  return program && program->signal == 0 && !program->stopped && incomplete.empty() &&
-         refusal.empty() && interruptedBy == 0;
+  const bool ended = filesChecked || (program && program->signal == 0 && !program->stopped);
+  return ended && incomplete.empty() && refusal.empty() && interruptedBy == 0;
 }
 
 int Outcome::exitStatus(bool strict) const {
@@ -48,8 +56,9 @@ int Outcome::exitStatus(bool strict) const {
   }
   if (!refusal.empty()) return kStatusWrongCall;
   if (interruptedBy != 0) return 128 + interruptedBy;
-  if (!incomplete.empty() || !program) return kStatusIncomplete;
-  return program->exitStatus;
+  if (!incomplete.empty()) return kStatusIncomplete;
+  if (program) return program->exitStatus;
+  return filesChecked ? 0 : kStatusIncomplete;
 }
 
 std::string signalName(int signal) {

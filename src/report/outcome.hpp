@@ -1,4 +1,4 @@
-// Everything that one run has learnt, and the verdict that follows from it.
+// Everything that one run or check has learnt, and the verdict that follows from it.
 #pragma once
 
 #include <cstdint>
@@ -30,8 +30,11 @@ struct Outcome {
   std::uint64_t threads = 0;
   bool hostWatched = false;
   std::string kernelFilter;
-  std::string refusal;    // why drylaunch could not do as it was asked
-  int interruptedBy = 0;  // a signal sent to drylaunch
+  std::optional<std::uint64_t> filesChecked;  // set by `check`, which has no program
+  std::vector<CountedFinding> fixed;          // what --fix has mended
+  std::vector<std::string> skipped;           // checks left out, which other checks stand in for
+  std::string refusal;                        // why drylaunch could not do as it was asked
+  int interruptedBy = 0;                      // a signal sent to drylaunch
 
   // Folds findings with equal keys into one, at the place of the first. A provisional finding
   // gives way to its successor, and any finding to a graver one.
@@ -40,7 +43,9 @@ struct Outcome {
   void addIncomplete(Incomplete gap);
 
   [[nodiscard]] std::uint64_t count(Severity severity) const;
-  // Whether the program ran to its end with nothing left unchecked.
+  // How many errors and warnings have a fix.
+  [[nodiscard]] std::uint64_t fixable() const;
+  // Whether the check or the program came to its end with nothing left unchecked.
   [[nodiscard]] bool complete() const;
   [[nodiscard]] int exitStatus(bool strict) const;
 };

@@ -135,6 +135,15 @@ std::string incompleteText(const Incomplete& gap, TextStyle style) {
   return block.text();
 }
 
+// Without an excerpt, since the line is no longer what the finding describes.
+std::string fixedText(const Finding& finding, TextStyle style) {
+  Block block(style, 0);
+  block.title(fmt::format("fixed[{}]", printable(finding.rule)), kGreen, finding.message);
+  block.place(finding.location);
+  if (!finding.help.empty()) block.detail(finding.help.front());
+  return block.text();
+}
+
 std::string tally(const Outcome& outcome, TextStyle style) {
   std::string text;
   for (const Severity severity : {Severity::Error, Severity::Warning}) {
@@ -193,19 +202,30 @@ std::string findingText(const CountedFinding& entry, TextStyle style) {
     if (&related == otherSide) block.excerpt(related.location, "", kCyan);
   }
   for (const std::string& help : finding.help) block.remark("help", kGreen, help);
+  if (!entry.fix.empty() && finding.severity != Severity::Note) {
+    block.remark("fix", kGreen, "`drylaunch check --fix` mends this");
+  }
   return block.text();
 }
 
 std::string closingLine(const Outcome& outcome, TextStyle style) {
   std::string line = painted("drylaunch:", kBold, style) + ' ';
-  if (outcome.program) {
+  if (outcome.filesChecked) {
+    line += fmt::format("checked {} without running: ", counted(*outcome.filesChecked, "file"));
+    if (!outcome.fixed.empty()) {
+      line += fmt::format("fixed {}, leaving ", counted(outcome.fixed.size(), "mistake"));
+    }
+  } else if (outcome.program) {
     line += fmt::format("checked {}, {}: ", counted(outcome.launches, "launch"),
                         counted(outcome.threads, "thread"));
   } else {
-    line +=
-        outcome.count(Severity::Error) > 0 ? "the build failed, so nothing ran: " : "nothing ran: ";
+    const bool failed = outcome.count(Severity::Error) > 0 && outcome.incomplete.empty();
+    line += failed ? "the build failed, so nothing ran: " : "nothing ran: ";
   }
   line += tally(outcome, style);
+  if (outcome.filesChecked && outcome.fixable() > 0) {
+    line += fmt::format("; --fix mends {}", grouped(outcome.fixable()));
+  }
   if (!outcome.incomplete.empty() || outcome.interruptedBy != 0) {
     line += "; " + painted("the verdict is incomplete", kYellow, style);
   }
@@ -214,6 +234,7 @@ std::string closingLine(const Outcome& outcome, TextStyle style) {
                         printable(outcome.kernelFilter));
   }
   if (outcome.program && !outcome.hostWatched) line += "; host code was not watched";
+  for (const std::string& skipped : outcome.skipped) line += "; " + printable(skipped);
   if (const std::string ending = endingText(outcome); !ending.empty()) line += "; " + ending;
   return line + '\n';
 }
@@ -228,6 +249,7 @@ std::string outcomeText(const Outcome& outcome, TextStyle style) {
       std::min(shown.size(), style.verbose ? shown.size() : kMostFindingsShown);
 
   std::string text;
+  for (const CountedFinding& entry : outcome.fixed) text += fixedText(entry.finding, style) + '\n';
   for (std::size_t index = 0; index < limit; ++index) {
     text += findingText(*shown[index], style) + '\n';
   }

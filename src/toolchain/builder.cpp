@@ -1,10 +1,8 @@
 #include "toolchain/builder.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <map>
 
 #include "findings/channel_format.hpp"
 #include "findings/source_file.hpp"
@@ -15,8 +13,6 @@
 
 namespace drylaunch::toolchain {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr int kMostMissingHeaders = 6;
 
@@ -30,11 +26,6 @@ struct Unit {
   Inputs inputs;
 };
 
-std::size_t coreCount() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 bool hasError(const std::vector<Finding>& findings) {
   return std::ranges::count(findings, Severity::Error, &Finding::severity) > 0;
 }
@@ -43,15 +34,12 @@ void append(std::vector<Finding>& findings, const std::vector<Finding>& more) {
   findings.insert(findings.end(), more.begin(), more.end());
 }
 
-std::string folderOf(const std::string& file) { return fs::absolute(file).parent_path(); }
-
 class Builder {
  public:
-  Builder(BuildOptions options, const Workshop& workshop)
+  Builder(BuildOptions options, Compilers compilers, Workshop& workshop)
       : options_(std::move(options)),
         workshop_(workshop),
-        compilers_(findCompilers(options_.hostCompiler, workshop.supervisor, workshop.cache,
-                                 workshop.scratch)),
+        compilers_(std::move(compilers)),
         compileKey_(joinedKey({commandsKey(), compilers_.identity, options_.compileKey()})),
         executable_(newFolder().folder / fs::path(options_.sources.front()).stem()),
         sources_(options_.sources, options_.includeFolders) {}
@@ -74,11 +62,7 @@ class Builder {
   }
 
  private:
-  UnitFiles newFolder() {
-    const fs::path folder = workshop_.scratch / fmt::format("step{}", ++folders_);
-    fs::create_directory(folder);
-    return {folder};
-  }
+  UnitFiles newFolder() { return {workshop_.newFolder()}; }
 
   BuildResult restore(const std::vector<std::string>& parts) {
     writeFile(executable_, parts.front());
@@ -103,6 +87,7 @@ class Builder {
         result.incomplete.push_back(newerDeviceNeeded(unit));
         continue;
       }
+      if (!unit.succeeded) result.rejected.push_back(unit.source);
       append(result.findings, findingsOf(unit));
       if (!unit.ptx.empty()) ptx.push_back(unit.ptx);
     }
@@ -123,28 +108,16 @@ class Builder {
 
   std::vector<Unit> compileAll() {
     std::vector<Unit> units(options_.sources.size());
-    std::map<pid_t, Unit*> running;
-    const auto awaitFewerThan = [&](std::size_t limit) {
-      while (running.size() >= limit) {
-        workshop_.announce("compiling " + running.begin()->second->source);
-        workshop_.supervisor.pause(1s);
-        std::erase_if(running, [&](const auto& entry) {
-          const std::optional<Exit> exit = workshop_.supervisor.exitOf(entry.first);
-          if (exit) collect(*entry.second, *exit);
-          return exit.has_value();
-        });
-      }
-    };
     for (std::size_t index = 0; index < units.size(); ++index) {
       Unit& unit = units[index];
       unit.source = options_.sources[index];
       unit.files = newFolder();
       if (restore(unit)) continue;
-      awaitFewerThan(coreCount());
-      const Command command = compileCommand(compilers_, options_, unit.source, unit.files);
-      running.emplace(workshop_.supervisor.start(command), &unit);
+      workshop_.jobs.add({"compiling " + unit.source,
+                          compileCommand(compilers_, options_, unit.source, unit.files),
+                          [this, &unit](Exit exit) { collect(unit, exit); }});
     }
-    awaitFewerThan(1);
+    workshop_.jobs.finish();
     return units;
   }
 
@@ -170,16 +143,8 @@ class Builder {
     unit.succeeded = exit.succeeded() && object;
     if (!unit.succeeded) return refuseIfMachineIsAtFault(unit.log);
 
-    for (const fs::directory_entry& entry : fs::directory_iterator(unit.files.folder)) {
-      if (entry.path().extension() == ".ptx") unit.ptx = readFile(entry.path()).value_or("");
-    }
-    Inputs inputs{{unit.source}, options_.includeFolders};
-    for (std::string& file : prerequisitesIn(readFile(unit.files.dependencies()).value_or(""))) {
-      if (file.starts_with(workshop_.scratch.native())) continue;
-      if (!isLibraryFile(file)) inputs.searchFolders.push_back(folderOf(file));
-      inputs.files.push_back(std::move(file));
-    }
-    unit.inputs.add(inputs);
+    unit.ptx = unit.files.ptx();
+    unit.inputs = unit.files.inputs(unit.source, options_);
     workshop_.cache.store(keyOf(unit), unit.inputs, {*object, unit.ptx, unit.log});
   }
 
@@ -273,8 +238,7 @@ class Builder {
   }
 
   BuildOptions options_;
-  const Workshop& workshop_;
-  unsigned folders_ = 0;
+  Workshop& workshop_;
   Compilers compilers_;
   std::string compileKey_;
   fs::path executable_;
@@ -294,8 +258,8 @@ fs::path scratchParent(const Cache& cache) {
   return "/tmp";
 }
 
-BuildResult build(const BuildOptions& options, const Workshop& workshop) {
-  return Builder(options, workshop).run();
+BuildResult build(const BuildOptions& options, const Compilers& compilers, Workshop& workshop) {
+  return Builder(options, compilers, workshop).run();
 }
 
 }  // namespace drylaunch::toolchain

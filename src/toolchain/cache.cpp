@@ -25,12 +25,6 @@ std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * std::int64_t{1'000'000'000} + time.tv_nsec;
 }
 
-std::int64_t now() {
-  timespec time{};
-  clock_gettime(CLOCK_REALTIME, &time);
-  return nanoseconds(time);
-}
-
 std::string hashOf(std::string_view text) {
   return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
 }
@@ -103,6 +97,17 @@ std::string stampOf(const fs::path& path) {
   return fmt::format(" {} {} ", status.st_size, nanoseconds(status.st_mtim));
 }
 
+std::int64_t fileClockNow() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return nanoseconds(time);
+}
+
+bool hasChangedSince(const std::string& path, std::int64_t moment) {
+  struct stat status{};
+  return stat(path.c_str(), &status) != 0 || nanoseconds(status.st_ctim) > moment;
+}
+
 std::vector<std::string> prerequisitesIn(std::string_view rule) {
   std::vector<std::string> files(1);
   for (std::size_t index = std::min(rule.find(": "), rule.size()) + 1; index < rule.size();
@@ -126,7 +131,7 @@ void Inputs::add(const Inputs& more) {
 }
 
 Cache::Cache(const fs::path& folder, std::uintmax_t capacity)
-    : capacity_(capacity), openedAt_(now()) {
+    : capacity_(capacity), openedAt_(fileClockNow()) {
   if (!folder.empty() && makePrivateFolder(fs::absolute(folder))) folder_ = fs::canonical(folder);
 }
 
@@ -165,8 +170,7 @@ void Cache::store(const std::string& key, const Inputs& inputs,
       joinedKey(parts);
   // A file that cannot be found has a name that was misread, so its changes would go unnoticed.
   for (const std::string& file : inputs.files) {
-    struct stat status{};
-    if (stat(file.c_str(), &status) != 0 || nanoseconds(status.st_ctim) > openedAt_) return;
+    if (hasChangedSince(file, openedAt_)) return;
   }
   const fs::path unfinished =
       folder_ / fmt::format("{}-{}{}", getpid(), openedAt_, kUnfinishedEnding);

@@ -18,6 +18,11 @@ namespace drylaunch::toolchain {
 // Changes when the file is written or replaced; "absent" if there is none.
 [[nodiscard]] std::string stampOf(const fs::path& path);
 
+// Nanoseconds, by the clock that stamps files.
+[[nodiscard]] std::int64_t fileClockNow();
+// A file that is gone has changed too.
+[[nodiscard]] bool hasChangedSince(const std::string& path, std::int64_t moment);
+
 // The prerequisites in a Makefile rule, as `gcc -MD` writes it.
 [[nodiscard]] std::vector<std::string> prerequisitesIn(std::string_view rule);
 
@@ -56,7 +61,7 @@ class Cache {
 
   fs::path folder_;
   std::uintmax_t capacity_;
-  std::int64_t openedAt_;  // nanoseconds, by the clock that stamps files
+  std::int64_t openedAt_;
 };
 
 }  // namespace drylaunch::toolchain

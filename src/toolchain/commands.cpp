@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "findings/finding.hpp"
 #include "findings/source_file.hpp"
 
 namespace drylaunch::toolchain {
@@ -144,6 +145,25 @@ Words hostCompileWords(const Compilers& compilers, const BuildOptions& options,
 
 bool isSafeForNvcc(std::string_view path) { return consistsOf(path, "/.-+~@ "); }
 
+std::string UnitFiles::ptx() const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".ptx") return readFile(entry.path()).value_or("");
+  }
+  return {};
+}
+
+Inputs UnitFiles::inputs(const std::string& source, const BuildOptions& options) const {
+  Inputs read{{source}, options.includeFolders};
+  for (std::string& file : prerequisitesIn(readFile(dependencies()).value_or(""))) {
+    if (file.starts_with(folder.native())) continue;
+    if (!isLibraryFile(file)) read.searchFolders.push_back(folderOf(file));
+    read.files.push_back(std::move(file));
+  }
+  Inputs distinct;
+  distinct.add(read);
+  return distinct;
+}
+
 Command compileCommand(const Compilers& compilers, const BuildOptions& options,
                        const std::string& source, const UnitFiles& files) {
   Words words = options.languageOf(source) == FileKind::Cuda
@@ -151,6 +171,15 @@ Command compileCommand(const Compilers& compilers, const BuildOptions& options,
                     : hostCompileWords(compilers, options, source);
   append(words, {"-c", "-MD", "-MT", "unit", "-MF", files.dependencies(), "-o", files.object()});
   return inFolder(std::move(words), files);
+}
+
+Command frontEndCommand(const Compilers& compilers, const BuildOptions& options,
+                        const std::string& source, const UnitFiles& files) {
+  Command command = compileCommand(compilers, options, source, files);
+  const bool isCuda = options.languageOf(source) == FileKind::Cuda;
+  *std::find(command.words.rbegin(), command.words.rend(), "-c") =
+      isCuda ? "-cuda" : "-fsyntax-only";
+  return command;
 }
 
 Command deviceLinkCommand(const Compilers& compilers, const BuildOptions& options,

@@ -22,11 +22,20 @@ struct UnitFiles {
   [[nodiscard]] fs::path object() const { return folder / "unit.o"; }
   [[nodiscard]] fs::path dependencies() const { return folder / "unit.d"; }
   [[nodiscard]] fs::path log() const { return folder / "unit.log"; }
+
+  // Empty if the compiler has left none.
+  [[nodiscard]] std::string ptx() const;
+  // What the compiler has read.
+  [[nodiscard]] Inputs inputs(const std::string& source, const BuildOptions& options) const;
 };
 
 // May write files into the unit's folder, which also receives a .cu file's PTX.
 [[nodiscard]] Command compileCommand(const Compilers& compilers, const BuildOptions& options,
                                      const std::string& source, const UnitFiles& files);
+
+// The same, but it stops before host code is compiled.
+[[nodiscard]] Command frontEndCommand(const Compilers& compilers, const BuildOptions& options,
+                                      const std::string& source, const UnitFiles& files);
 
 // Makes the object that registers relocatable device code at start-up.
 [[nodiscard]] Command deviceLinkCommand(const Compilers& compilers, const BuildOptions& options,

@@ -100,24 +100,14 @@ struct Ending {
 };
 
 constexpr auto kEndings = std::to_array<Ending>({
-    {".cu", FileKind::Cuda},
-    {".cpp", FileKind::Cxx},
-    {".cc", FileKind::Cxx},
-    {".cxx", FileKind::Cxx},
-    {".c", FileKind::C},
-    {".o", FileKind::Linkable},
-    {".a", FileKind::Linkable},
-    {".so", FileKind::Linkable},
-    {".h", FileKind::Header},
-    {".hpp", FileKind::Header},
-    {".cuh", FileKind::Header},
-    {".f90", FileKind::Fortran},
-    {".F90", FileKind::Fortran},
-    {".f", FileKind::Fortran},
-    {".cuf", FileKind::Fortran},
-    {".py", FileKind::Python},
-    {".sage", FileKind::Python},
-    {".cl", FileKind::OpenCl},
+    {".cu", FileKind::Cuda},     {".cpp", FileKind::Cxx},     {".cc", FileKind::Cxx},
+    {".cxx", FileKind::Cxx},     {".c", FileKind::C},         {".o", FileKind::Linkable},
+    {".a", FileKind::Linkable},  {".so", FileKind::Linkable}, {".h", FileKind::Header},
+    {".hpp", FileKind::Header},  {".hh", FileKind::Header},   {".hxx", FileKind::Header},
+    {".cuh", FileKind::Header},  {".f90", FileKind::Fortran}, {".F90", FileKind::Fortran},
+    {".f95", FileKind::Fortran}, {".f03", FileKind::Fortran}, {".f08", FileKind::Fortran},
+    {".f", FileKind::Fortran},   {".F", FileKind::Fortran},   {".cuf", FileKind::Fortran},
+    {".py", FileKind::Python},   {".sage", FileKind::Python}, {".cl", FileKind::OpenCl},
 });
 
 void addHostFlag(BuildOptions& options, const std::string& flag) {

@@ -46,6 +46,8 @@ std::optional<fs::path> findExecutable(const std::string& name) {
   return std::nullopt;
 }
 
+std::string folderOf(const std::string& file) { return fs::absolute(file).parent_path(); }
+
 std::optional<std::string> readFile(const fs::path& path) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);

@@ -28,6 +28,9 @@ class Refusal : public std::runtime_error {
 // A name with a slash is taken as a path; any other is looked up on PATH.
 [[nodiscard]] std::optional<fs::path> findExecutable(const std::string& name);
 
+// Absolute.
+[[nodiscard]] std::string folderOf(const std::string& file);
+
 // Empty unless it is a readable regular file.
 [[nodiscard]] std::optional<std::string> readFile(const fs::path& path);
 // Throws Refusal.

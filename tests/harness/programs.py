@@ -9,10 +9,11 @@ from pathlib import Path
 from harness.tool import ROOT, WORK
 
 PROGRAMS = ROOT / "tests/programs"
+CHECKED = ROOT / "tests/check"
 RULES = ROOT / "docs/rules"
-SOURCE_ENDINGS = (".cu", ".cpp", ".c")
-DIRECTIVES = ("options", "args", "status", "says", "finds")
-ENDING_OF_FENCE = {"cuda": ".cu", "cpp": ".cpp", "c": ".c"}
+SOURCE_ENDINGS = (".cu", ".cpp", ".c", ".cl")
+DIRECTIVES = ("options", "args", "status", "says", "finds", "check-only")
+ENDING_OF_FENCE = {"cuda": ".cu", "cpp": ".cpp", "c": ".c", "opencl": ".cl"}
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Program:
                     values.append(value.strip())
         return values
 
+    def is_only_checked(self) -> bool:
+        has_kernel_file = any(file.endswith(".cl") for file in self.files)
+        return has_kernel_file or bool(self.directive("check-only"))
+
     def words(self) -> list[str]:
         sources = sorted(file for file in self.files if file.endswith(SOURCE_ENDINGS))
         options = shlex.split(" ".join(self.directive("options")))
@@ -76,10 +81,10 @@ def read_program(name: str, path: Path) -> Program:
     return Program(name, {str(file.relative_to(path)): file.read_bytes() for file in files}, path)
 
 
-def programs() -> list[Program]:
+def programs(root: Path = PROGRAMS) -> list[Program]:
     return [
         read_program(f"{path.parent.name}/{path.stem}", path)
-        for path in sorted(PROGRAMS.glob("*/*"))
+        for path in sorted(root.glob("*/*"))
         if path.is_dir() or path.suffix in SOURCE_ENDINGS
     ]
 
@@ -94,7 +99,7 @@ def rule_pages() -> dict[str, str]:
 def rule_example(rule: str, page: str, heading: str) -> Program:
     """Each block of code under the heading is one file of the program."""
     section = page.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
-    blocks = re.findall(r"^```(cuda|cpp|c)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
+    blocks = re.findall(r"^```(cuda|cpp|c|opencl)\n(.*?)^```$", section, re.MULTILINE | re.DOTALL)
     files = {
         (f"other{index}" if index else "main") + ENDING_OF_FENCE[fence]: code.encode()
         for index, (fence, code) in enumerate(blocks)

@@ -43,12 +43,13 @@ def run(
     words: Sequence[str | Path],
     stdin: str = "",
     variables: Mapping[str, str | Path] | None = None,
+    command: str = "run",
 ) -> Run:
-    """`drylaunch run WORDS` in `folder`. The report must be written however it ends."""
+    """`drylaunch COMMAND WORDS` in `folder`. The report must be written however it ends."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.json"
         done = subprocess.run(
-            [DRYLAUNCH, "run", "--report", report, *words],
+            [DRYLAUNCH, command, "--report", report, *words],
             cwd=folder,
             env=environment(variables),
             input=stdin,

@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+import pytest
+
 from harness.programs import Mark, Program
 from harness.tool import Run
 
@@ -59,3 +61,9 @@ def complaints(program: Program, run: Run) -> list[str]:
     said = "\n".join(line for line in run.stderr.split("\n") if "//@" not in line)
     found += [f"not said: {text}" for text in program.directive("says") if text not in said]
     return found + snapshot_complaints(program, run)
+
+
+def require(program: Program, run: Run) -> None:
+    if found := complaints(program, run):
+        output = f"--- stdout\n{run.stdout[-2000:]}\n--- stderr\n{run.stderr[-6000:]}"
+        pytest.fail("\n".join([*found, output]), pytrace=False)

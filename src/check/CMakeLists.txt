@@ -1,0 +1,1 @@
+drylaunch_component(check LINK drylaunch_fix drylaunch_report drylaunch_toolchain)

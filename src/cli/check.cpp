@@ -1,0 +1,92 @@
+#include "cli/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "check/mender.hpp"
+#include "cli/run.hpp"
+#include "report/status_line.hpp"
+#include "toolchain/builder.hpp"
+
+namespace drylaunch::cli {
+namespace {
+
+using toolchain::Refusal;
+
+check::Tools findTools(const toolchain::BuildOptions& options, toolchain::Workshop& workshop) {
+  const auto analyzer = toolchain::findAnalyzer();
+  if (!analyzer) {
+    throw Refusal(
+        "drylaunch-analyze is not beside drylaunch, and `check` needs it.\n"
+        "`make build` in drylaunch's source folder installs Clang 22 and builds it.");
+  }
+  check::Tools tools{{*analyzer, {}}, std::nullopt, workshop};
+  try {
+    tools.compilers = toolchain::findCompilers(options.hostCompiler, workshop.supervisor,
+                                               workshop.cache, workshop.scratch);
+    tools.analyzer.toolkit = tools.compilers->cudaInclude.parent_path();
+  } catch (const Refusal&) {
+    // Clang alone will do, unless the user has named a compiler.
+    if (!options.hostCompiler.empty() ||
+        !toolchain::environmentVariable("DRYLAUNCH_NVCC").empty()) {
+      throw;
+    }
+  }
+  return tools;
+}
+
+bool isCuda(const check::Target& target) {
+  return target.options.languageOf(target.source) == toolchain::FileKind::Cuda;
+}
+
+// Returns the diff, if one is wanted.
+std::string examine(const CheckRequest& request, toolchain::Workshop& workshop,
+                    report::Outcome& outcome) {
+  toolchain::BuildOptions options = request.build;
+  options.takeEnvironment();
+  const check::Targets targets = check::findTargets(request.paths, request.database, options);
+  const check::Tools tools = findTools(options, workshop);
+  if (!tools.compilers && std::ranges::any_of(targets.files, isCuda)) {
+    outcome.skipped.emplace_back("nvcc 13 was not found, so only Clang judged what compiles");
+  }
+  check::Mender mender(tools, outcome.fixed);
+  check::Survey found =
+      request.fix ? mender.mend(targets.files) : check::survey(targets.files, tools);
+  outcome.filesChecked = targets.files.size();
+  outcome.findings = std::move(found.findings);
+  for (const auto& gaps : {targets.passedOver, found.incomplete}) {
+    for (const Incomplete& gap : gaps) outcome.addIncomplete(gap);
+  }
+  if (!request.diff) return {};
+  if (request.fix || outcome.fixable() == 0) return mender.diff();
+  return check::previewFixes(targets.files, found.files, tools);
+}
+
+}  // namespace
+
+report::Outcome checkSources(const CheckRequest& request) {
+  report::Outcome outcome;
+  outcome.filesChecked = 0;
+  std::string diff;
+  attempt(request, outcome,
+          [&](toolchain::Supervisor& supervisor, const toolchain::Cache& cache,
+              const toolchain::fs::path& scratch) {
+            report::StatusLine status;
+            toolchain::Jobs jobs(
+                supervisor, request.jobs,
+                [&](const std::string& activity, std::size_t done, std::size_t all) {
+                  status.show(fmt::format("[{}/{}] {}", done, all, activity));
+                });
+            toolchain::Workshop workshop{supervisor, jobs, cache, scratch, {}};
+            diff = examine(request, workshop, outcome);
+            cache.trim();
+          });
+  if (std::fwrite(diff.data(), 1, diff.size(), stdout) != diff.size() || std::fflush(stdout) != 0) {
+    outcome.refusal = "cannot write the diff to standard output";
+  }
+  return outcome;
+}
+
+}  // namespace drylaunch::cli

@@ -1,0 +1,1 @@
+drylaunch_component(fix LINK drylaunch_toolchain)

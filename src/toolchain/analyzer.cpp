@@ -1,0 +1,90 @@
+#include "toolchain/analyzer.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "toolchain/commands.hpp"
+
+namespace drylaunch::toolchain {
+namespace {
+
+constexpr std::chrono::seconds kTimeLimit{300};
+
+std::vector<std::string> argumentsFor(const Analyzer& analyzer, const std::string& source,
+                                      const BuildOptions& options) {
+  std::vector<std::string> words{fs::absolute(source)};
+  if (!analyzer.toolkit.empty()) words.insert(words.end(), {"--cuda-path", analyzer.toolkit});
+  words.emplace_back("--");
+  const FileKind language = options.languageOf(source);
+  if (language == FileKind::Cuda) words.insert(words.end(), {"-x", "cuda"});
+  for (const std::string& folder : options.includeFolders) {
+    words.push_back("-I" + fs::absolute(folder).native());
+  }
+  words.insert(words.end(), options.macroFlags.begin(), options.macroFlags.end());
+  for (const std::string& flag : options.hostFlags) {
+    if (flag.starts_with("-D") || flag.starts_with("-U")) words.push_back(flag);
+  }
+  if (language == FileKind::OpenCl) return words;
+  for (const std::string& header : options.forcedIncludes) {
+    words.insert(words.end(), {"-include", header});
+  }
+  const std::string& standard = language == FileKind::C ? options.cStandard : options.cxxStandard;
+  if (!standard.empty()) words.push_back("-std=" + standard);
+  return words;
+}
+
+Incomplete failureOf(const std::string& source, Exit exit, const fs::path& log) {
+  const std::vector<std::string> said = split(readFile(log).value_or(""), "\n");
+  std::string reason = said.empty() ? "it gave no answer" : said.front();
+  if (exit.signal != 0) reason = strsignal(exit.signal);
+  if (exit.signal == SIGKILL) {
+    reason = fmt::format("it took over {} s, or too much memory", kTimeLimit.count());
+  }
+  return {fmt::format("the analyzer failed on {} ({}), so the source checks were skipped",
+                      fs::path(source).filename().native(), reason),
+          "this is a fault in drylaunch, not in the file; please report it",
+          {source, 0, 0}};
+}
+
+}  // namespace
+
+std::optional<fs::path> findAnalyzer() {
+  return findExecutable(fs::canonical("/proc/self/exe").replace_filename("drylaunch-analyze"));
+}
+
+void requestAnalysis(const Analyzer& analyzer, const std::string& source,
+                     const BuildOptions& options, Workshop& workshop, Analysis& analysis) {
+  const std::vector<std::string> arguments = argumentsFor(analyzer, source, options);
+  const std::string key =
+      joinedKey({analyzer.program, stampOf(analyzer.program), commandsKey(), joinedKey(arguments)});
+  if (const auto parts = workshop.cache.load(key)) {
+    if (auto known = parseAnalysis(parts->front())) {
+      analysis = std::move(*known);
+      return;
+    }
+  }
+
+  const fs::path folder = workshop.newFolder();
+  const fs::path answer = folder / "analysis.json";
+  Command command{.words = {analyzer.program, "--output", answer},
+                  .environment = {{"TMPDIR", folder}},
+                  .log = folder / "analyzer.log"};
+  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+  const auto whenDone = [=, &analysis, &cache = workshop.cache,
+                         folders = options.includeFolders](Exit exit) {
+    const std::string text = readFile(answer).value_or("");
+    const std::optional<Analysis> parsed = exit.succeeded() ? parseAnalysis(text) : std::nullopt;
+    analysis = parsed.value_or(Analysis());
+    if (!parsed) analysis.incomplete.push_back(failureOf(source, exit, command.log));
+    // A file that was missing is not among the inputs, so its arrival would go unnoticed.
+    if (!analysis.incomplete.empty()) return;
+    Inputs inputs;
+    inputs.add({{fs::absolute(source)}, folders});
+    for (const std::string& file : analysis.files) inputs.add({{file}, {folderOf(file)}});
+    cache.store(key, inputs, {text});
+  };
+  workshop.jobs.add({"reading " + source, command, whenDone, kTimeLimit});
+}
+
+}  // namespace drylaunch::toolchain

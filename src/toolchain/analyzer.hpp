@@ -1,0 +1,26 @@
+// Asks drylaunch-analyze about a source file.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "findings/analysis_format.hpp"
+#include "toolchain/options.hpp"
+#include "toolchain/workshop.hpp"
+
+namespace drylaunch::toolchain {
+
+struct Analyzer {
+  fs::path program;
+  fs::path toolkit;  // empty for the one that it was built with
+};
+
+// Beside drylaunch's own executable.
+[[nodiscard]] std::optional<fs::path> findAnalyzer();
+
+// Takes the analysis from the cache, or adds a job that fills it in. If the analyzer fails, the
+// analysis is empty but for an Incomplete that says so.
+void requestAnalysis(const Analyzer& analyzer, const std::string& source,
+                     const BuildOptions& options, Workshop& workshop, Analysis& analysis);
+
+}  // namespace drylaunch::toolchain
