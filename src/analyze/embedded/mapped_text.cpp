@@ -9,6 +9,7 @@
 namespace drylaunch::analyze {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::uintmax_t kLargestFile = std::uintmax_t{16} << 20;
 
 std::optional<std::string> bytesOfFile(const std::string& file) {
@@ -27,7 +28,8 @@ std::size_t offsetIn(std::string_view text, const Location& place) {
 }
 
 Location placeIn(const std::string& file, std::string_view bytes, std::size_t offset) {
-  const std::string_view before = bytes.substr(0, offset);
+  std::string_view before = bytes.substr(0, offset);
+  if (before.starts_with(kByteOrderMark)) before.remove_prefix(kByteOrderMark.size());
   return {file, static_cast<std::uint32_t>(std::ranges::count(before, '\n') + 1),
           static_cast<std::uint32_t>(before.size() - (before.rfind('\n') + 1) + 1)};
 }
@@ -49,10 +51,11 @@ void MappedText::append(std::string_view text, const std::string& file,
 bool MappedText::appendFile(const std::string& file) {
   const std::optional<std::string> bytes = bytesOfFile(file);
   if (!bytes) return false;
-  std::vector<std::uint32_t> offsets(bytes->size());
-  std::iota(offsets.begin(), offsets.end(), 0U);
+  const std::size_t start = bytes->starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  std::vector<std::uint32_t> offsets(bytes->size() - start);
+  std::iota(offsets.begin(), offsets.end(), start);
   files_[file] = *bytes;
-  append(*bytes, file, offsets, {file});
+  append(std::string_view(*bytes).substr(start), file, offsets, {file});
   return true;
 }
 

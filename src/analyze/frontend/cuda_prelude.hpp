@@ -9,7 +9,7 @@ constexpr std::string_view kCudaPrelude = R"cuda(
 #pragma clang system_header
 #include <__clang_cuda_runtime_wrapper.h>
 
-#include <assert.h>
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 

@@ -103,6 +103,21 @@ std::optional<Message> atUsersLine(const Unit& unit, const Message& message) {
   return moved;
 }
 
+// What gcc and nvcc are known to accept.
+bool isOnlyClangsRule(const Unit& unit, const Message& message) {
+  if (message.is(clang::diag::err_variable_object_no_init))
+    return unit.context.getLangOpts().CPlusPlus;
+  // Clang wants an empty constructor for these, and has not read the bodies of libraries' ones.
+  if (!message.is(clang::diag::err_shared_var_init, clang::diag::err_dynamic_var_init))
+    return false;
+  return std::ranges::any_of(unit.variables, [&](const clang::VarDecl* variable) {
+    return variable->getLocation() == message.location &&
+           !variable->getType()->getBaseElementTypeUnsafe()->isScalarType() &&
+           variable->getInitStyle() != clang::VarDecl::ListInit &&
+           !llvm::isa_and_nonnull<clang::InitListExpr>(variable->getInit());
+  });
+}
+
 // Whether it would be a mistake whatever the missing declarations say.
 bool standsWithoutHeaders(const Diagnosis& diagnosis) {
   return isAmong(diagnosis.finding.rule,
@@ -172,12 +187,14 @@ void reportErrors(const Unit& unit, Analysis& analysis) {
   const bool lacksNames = !unit.missingHeaders.empty() || reportUnknownMacros(unit, analysis);
 
   std::set<const Message*> explained;
-  for (Diagnosis& diagnosis : explainQualifiers(unit, explained)) {
+  QualifierMistakes qualifiers = explainQualifiers(unit, explained);
+  std::ranges::move(qualifiers.unlinkable, std::back_inserter(analysis.diagnoses));
+  for (Diagnosis& diagnosis : qualifiers.refused) {
     folder.add(std::move(diagnosis), true);
   }
 
   for (const Message& original : unit.messages) {
-    if (explained.contains(&original)) continue;
+    if (explained.contains(&original) || isOnlyClangsRule(unit, original)) continue;
     std::optional<Message> message = atUsersLine(unit, original);
     // Clang's quarrels with NVIDIA's headers are no fault of the user's.
     if (!message && (unit.isCuda() || !original.isError)) continue;

@@ -17,8 +17,13 @@ void reportErrors(const Unit& unit, Analysis& analysis);
 
 // All that follows from the qualifiers of one function is one mistake. Adds the messages that it
 // accounts for to `explained`.
-[[nodiscard]] std::vector<Diagnosis> explainQualifiers(const Unit& unit,
-                                                       std::set<const Message*>& explained);
+struct QualifierMistakes {
+  std::vector<Diagnosis> refused;
+  // nvcc compiles `threadIdx` in a host function, and only the linker objects.
+  std::vector<Diagnosis> unlinkable;
+};
+[[nodiscard]] QualifierMistakes explainQualifiers(const Unit& unit,
+                                                  std::set<const Message*>& explained);
 
 // Each of these gives nothing for a message of another kind.
 [[nodiscard]] std::optional<Diagnosis> explainName(const Unit& unit, const Message& message);

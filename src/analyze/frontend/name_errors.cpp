@@ -120,6 +120,19 @@ bool isDeclaredOnRefusedLine(const Unit& unit, const Message& message, const std
   });
 }
 
+// The CUDA word that `name` is, but for its underscores or its capitals; or an empty string.
+std::string cudaWordLike(const Message& message, llvm::StringRef name) {
+  const std::string bare = name.trim('_').lower();
+  if (message.is(diag::err_unknown_typename, diag::err_unknown_typename_suggest)) {
+    return isAmong(bare, "global device host shared constant") ? fmt::format("__{}__", bare) : "";
+  }
+  for (const llvm::StringRef word :
+       {"threadIdx", "blockIdx", "blockDim", "gridDim", "__syncthreads"}) {
+    if (word.trim('_').lower() == bare && word != name) return word.str();
+  }
+  return {};
+}
+
 std::string openClSpellingOf(const std::string& name) {
   if (name == "threadIdx") return "get_local_id(0)";
   if (name == "blockIdx") return "get_group_id(0)";
@@ -178,6 +191,9 @@ std::optional<Diagnosis> explainName(const Unit& unit, const Message& message) {
   } else if (const std::string spelling = openClSpellingOf(name);
              unit.isOpenCl() && !spelling.empty()) {
     finding.help = {fmt::format("in OpenCL C it is `{}`", spelling)};
+  } else if (const std::string word = cudaWordLike(message, name); unit.isCuda() && !word.empty()) {
+    finding.help = {fmt::format("it is spelt `{}`", word)};
+    diagnosis.fix = allOrNone({unit.replacing(clang::SourceRange(message.location), word)});
   } else if (isCudaWord(name) && !unit.isCuda() && !unit.isOpenCl()) {
     finding.rule = "build/cuda-in-host-file";
     finding.message = "CUDA code is in a file that is compiled as plain C or C++";

@@ -13,6 +13,7 @@
 #include <filesystem>
 
 #include "analyze/frontend/cuda_prelude.hpp"
+#include "analyze/frontend/launch_brackets.hpp"
 #include "analyze/frontend/unit.hpp"
 #include "findings/known_names.hpp"
 
@@ -49,8 +50,9 @@ std::vector<std::string> argumentsFor(const Source& source) {
       // The driver does not recognise a toolkit made of wheels, so it is told all that it would
       // add.
       add({"-x", "cuda", "-std=gnu++17", "--cuda-host-only", "--cuda-gpu-arch=sm_80", "-nocudainc",
-           "-nocudalib", "--cuda-path=/dev/null", "-Xclang", "-target-sdk-version=12.9", "-Xclang",
-           "-fcuda-allow-variadic-functions", "-include", kPreludePath});
+           "-nocudalib", "-fgpu-rdc", "--cuda-path=/dev/null", "-Xclang",
+           "-target-sdk-version=12.9", "-Xclang", "-fcuda-allow-variadic-functions", "-include",
+           kPreludePath});
       break;
   }
   const bool isC = source.language == Language::C;
@@ -65,6 +67,10 @@ std::vector<std::string> argumentsFor(const Source& source) {
     // Moving the system's own folder forward would break its `#include_next`.
     if (headers != "/usr/include") add({"-isystem", headers});
     add({"-isystem", headers / "cccl"});
+    // For gcc's <omp.h>, which gives this attribute an argument that Clang does not take.
+    add({"-idirafter", DRYLAUNCH_COMPILER_HEADERS, "-D__malloc__(...)=__malloc__"});
+  } else {
+    add({"-I", std::filesystem::current_path()});  // as OpenCL's own compilers do
   }
   words.push_back(source.path);
   return words;
@@ -230,8 +236,14 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> filesFor(const Source& source) {
       llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
   files->pushOverlay(memory);
   memory->addFile(kPreludePath, 0, llvm::MemoryBuffer::getMemBufferCopy(kCudaPrelude));
-  if (source.text)
-    memory->addFile(source.path, 0, llvm::MemoryBuffer::getMemBufferCopy(*source.text));
+  std::optional<std::string> text = source.text;
+  if (source.language == Language::Cuda && !text) {
+    if (const auto bytes = llvm::MemoryBuffer::getFile(source.path)) {
+      text = withJoinedLaunchBrackets((*bytes)->getBuffer().str());
+      if (*text == (*bytes)->getBuffer()) text.reset();
+    }
+  }
+  if (text) memory->addFile(source.path, 0, llvm::MemoryBuffer::getMemBufferCopy(*text));
   return files;
 }
 

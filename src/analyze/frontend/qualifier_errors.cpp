@@ -8,6 +8,7 @@
 
 #include "analyze/frontend/errors.hpp"
 #include "analyze/frontend/portability.hpp"
+#include "findings/known_names.hpp"
 
 namespace drylaunch::analyze {
 namespace {
@@ -35,8 +36,9 @@ const Message* wrongSideNote(const Message& message) {
   const auto has = [&](unsigned id) { return std::ranges::find(message.notes, id, &Message::id); };
   const auto note = has(diag::note_ovl_candidate_bad_target);
   // With a candidate on the right side, it is the arguments that are wrong.
-  const bool hasRival = has(diag::note_ovl_candidate_bad_conv) != message.notes.end() &&
-                        !message.is(diag::err_typecheck_invalid_operands);
+  const bool hasRival =
+      has(diag::note_ovl_candidate_bad_conv) != message.notes.end() &&
+      !message.is(diag::err_typecheck_invalid_operands, diag::err_ovl_no_viable_function_in_init);
   return note == message.notes.end() || hasRival ? nullptr : &*note;
 }
 
@@ -80,7 +82,10 @@ std::optional<Crossing> crossingIn(const Unit& unit, const Message& message) {
   } else if (crossing.callee == nullptr) {
     return std::nullopt;
   }
-  if (crossing.callee != nullptr) crossing.name = crossing.callee->getNameAsString();
+  if (crossing.callee != nullptr) {
+    crossing.name = crossing.callee->getNameAsString();
+    crossing.isVariable = false;
+  }
   if (crossing.name.empty()) crossing.name = unit.textOf(message.location);
   return crossing;
 }
@@ -90,7 +95,7 @@ class QualifierExplainer {
   QualifierExplainer(const Unit& unit, std::set<const Message*>& explained)
       : unit_(unit), explained_(explained) {}
 
-  std::vector<Diagnosis> explain() {
+  QualifierMistakes explain() {
     std::vector<Crossing> crossings;
     for (const Message& message : unit_.messages) {
       explainDeclaration(message);
@@ -115,7 +120,7 @@ class QualifierExplainer {
       if (isOnDevice(*crossing.caller)) explainOnDevice(crossing);
     }
     for (const Crossing& crossing : crossings) explainOnHost(crossing);
-    return std::move(found_);
+    return {std::move(found_), std::move(unlinkable_)};
   }
 
  private:
@@ -286,9 +291,12 @@ class QualifierExplainer {
     explained_.insert(&message);
     if (isSettled(kernel)) return;
     const std::string name = kernel->getNameAsString();
-    found_.push_back(
-        errorAt(unit_, message.location, "build/kernel-not-launched",
-                fmt::format("kernel `{}` is called like a function, without <<<...>>>", name)));
+    const CallSite* call = unit_.callAt(message.location);
+    found_.push_back(errorAt(
+        unit_,
+        call != nullptr && call->name == name ? call->callee->getBeginLoc() : message.location,
+        "build/kernel-not-launched",
+        fmt::format("kernel `{}` is called like a function, without <<<...>>>", name)));
     Finding& finding = found_.back().finding;
     noteDeclaration(finding, *kernel, "it is declared `__global__` here");
     finding.help = {
@@ -335,7 +343,10 @@ class QualifierExplainer {
 
   void explainOnHost(const Crossing& crossing) {
     if (!explained_.insert(crossing.message).second) return;
-    if (isSettled(crossing.caller) || isSettled(crossing.callee)) return;
+    // A declaration that was refused may have lost its qualifiers.
+    if (isSettled(crossing.caller) || isSettled(crossing.callee) ||
+        crossing.caller->isInvalidDecl())
+      return;
     const std::string caller = crossing.caller->getNameAsString();
     const std::string text =
         fmt::format("host function `{}` {} `{}`, which exists only on the device", caller,
@@ -367,6 +378,11 @@ class QualifierExplainer {
                       "<<<blocks, threads>>>; if kernels call it, declare it `__device__`",
                       caller)};
     }
+    if (crossing.isVariable && isCudaWord(crossing.name) && !crossing.name.starts_with("__") &&
+        sideOf(*crossing.caller) == Side::Host && unit_.missingHeaders.empty()) {
+      unlinkable_.push_back(std::move(found_.back()));
+      found_.pop_back();
+    }
   }
 
   const Unit& unit_;
@@ -374,11 +390,12 @@ class QualifierExplainer {
   std::set<std::string> settled_;
   std::deque<Message> unnoticed_;
   std::vector<Diagnosis> found_;
+  std::vector<Diagnosis> unlinkable_;
 };
 
 }  // namespace
 
-std::vector<Diagnosis> explainQualifiers(const Unit& unit, std::set<const Message*>& explained) {
+QualifierMistakes explainQualifiers(const Unit& unit, std::set<const Message*>& explained) {
   if (!unit.isCuda()) return {};
   return QualifierExplainer(unit, explained).explain();
 }

@@ -67,6 +67,34 @@ std::optional<Diagnosis> explainUnsignedVector(const Unit& unit, Tokens tokens, 
   return diagnosis;
 }
 
+// `kernel<<1, 32>>(...)`, on the line of the error.
+std::optional<Diagnosis> explainShortBrackets(const Unit& unit, Tokens tokens, std::size_t at) {
+  while (at > 0 && !tokens[at].isAtStartOfLine()) --at;
+  std::optional<std::size_t> open;
+  for (std::size_t index = at + 1; index + 1 < tokens.size() && !tokens[index].isAtStartOfLine();
+       ++index) {
+    if (tokens[index].is(clang::tok::lessless) &&
+        std::ranges::any_of(unit.functions, [&](const auto* function) {
+          return sideOf(*function) == Side::Kernel &&
+                 function->getNameAsString() == wordOf(tokens[index - 1]);
+        })) {
+      open = index;
+    }
+    if (!open || tokens[index].isNot(clang::tok::greatergreater) ||
+        tokens[index + 1].isNot(clang::tok::l_paren))
+      continue;
+    Diagnosis diagnosis =
+        errorAt(unit, tokens[*open].getLocation(), "build/kernel-not-launched",
+                fmt::format("the launch of `{}` has two angle brackets on each side",
+                            wordOf(tokens[*open - 1])));
+    diagnosis.finding.help = {"write three: `<<<blocks, threads>>>`"};
+    diagnosis.fix = allOrNone({unit.inserting(tokens[*open].getLocation(), "<"),
+                               unit.inserting(tokens[index].getLocation(), ">")});
+    return diagnosis;
+  }
+  return std::nullopt;
+}
+
 // The parenthesis that is open at `at`, within the statement.
 std::optional<std::size_t> openParenthesis(Tokens tokens, std::size_t at) {
   for (int depth = 0; at-- > 0;) {
@@ -150,6 +178,7 @@ std::optional<Diagnosis> explainSpelling(const Unit& unit, const Message& messag
       tokens.begin());
   if (at == tokens.size()) return std::nullopt;
   if (auto vector = explainUnsignedVector(unit, tokens, at)) return vector;
+  if (auto launch = explainShortBrackets(unit, tokens, at)) return launch;
   const bool isMisread = message.isSyntax || message.is(clang::diag::err_unexpected_typedef,
                                                         clang::diag::err_ref_non_value);
   return isMisread ? explainTypesInCall(unit, tokens, at) : std::nullopt;

@@ -169,10 +169,10 @@ void readProgram(const Source& host, const HostCalls& calls, Program& program, R
   source.flagsKnown = program.options.has_value() && !found->isGuess;
   source.uses = usesOf(calls, program);
   // What the user gives `check` stands in for options that are made at run time.
-  if (!source.flagsKnown) {
-    std::string given;
-    for (const std::string& flag : host.flags) given += flag + ' ';
-    std::ranges::copy(flagsFor(host, given), std::back_inserter(source.flags));
+  if (!source.flagsKnown) std::ranges::copy(host.flags, std::back_inserter(source.flags));
+  for (const std::string& file : program.filesOpened) {
+    const fs::path folder = fs::path(findBeside(host, file).value_or(host.path)).parent_path();
+    source.flags.push_back("-I" + folder.string());
   }
   Reading result = (found->cut ? *found->cut : found->whole).read(source);
   if (found->cut && !(result.whole && hasEveryKernel(calls, program, result))) {
@@ -186,6 +186,10 @@ void readProgram(const Source& host, const HostCalls& calls, Program& program, R
                         }) > 0) {
     giveUp();
   }
+  // Where the program looks for it depends on the folder that it runs in. It stays in `incomplete`.
+  std::erase_if(analysis.compileErrors, [](const Diagnosis& error) {
+    return error.finding.rule == "build/missing-header";
+  });
   program.kernels = std::move(result.kernels);
   program.kernelsComplete = result.whole && source.flagsKnown;
   program.failsToBuild = program.lengthsAreWrong || !analysis.compileErrors.empty();

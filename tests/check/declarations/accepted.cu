@@ -1,11 +1,10 @@
-// nvcc takes all of this with no #include, and so must the analyzer.
-using namespace std;
+// nvcc takes all of this with no other header, and so must the analyzer.
+#include <omp.h>
 
 __managed__ int total;
 
 __global__ void gather(const float *in, float *out, int count) {
     int index = min(blockIdx.x * blockDim.x + threadIdx.x, unsigned(count - 1));
-    assert(index >= 0);
     __stcs(out + index, __ldcs(in + index) + __ldg(in + index) + rsqrtf(2.0f) + max(1.0f, 2.0));
     __nanosleep(10);
     atomicAdd(&total, __reduce_add_sync(0xffffffff, index) + __popc(__activemask()));
@@ -16,7 +15,9 @@ __host__ __device__ float clamped(float value) { return max(0.0f, min(value, 1.0
 
 void launch(const float *in, float *out, size_t count) {
     clock_t start = clock();
-    gather<<<min(count, 64), max(32, 64)>>>(in, out, count);
+    int cleared[count] = {0};
+    gather<<<min(count, size_t(64)), max(32, 64)>>>(in, out, count);
+    gather << <1, 32 >> > (in, out, count);
     cudaDeviceSynchronize();
-    total = int(start + strlen("text") + clamped(sqrt(2.0f)));
+    if (isfinite(1.0f)) total = int(start + strlen("text") + clamped(sqrt(2.0f)));
 }
