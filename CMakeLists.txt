@@ -15,8 +15,7 @@ include(CTest)
 include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 
-foreach(folder findings report ptx memory semantics checks engine hooks host runtime api toolchain fix check explain cli analyze)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt")
-    add_subdirectory(src/${folder})
-  endif()
+foreach(folder findings report ptx memory semantics checks engine hooks host runtime api toolchain
+               fix check explain cli analyze)
+  add_subdirectory(src/${folder})
 endforeach()

@@ -3,10 +3,12 @@
 JOBS ?= $(shell nproc)
 TOOLS := build/venv/bin
 DRYLAUNCH := build/bin/drylaunch
-CXX_FILES = $(shell find src tests/unit -name '*.cpp' -o -name '*.hpp')
+# Programs that expect a finding keep their lines as they are.
+CORRECT_PROGRAMS = $(shell grep -LE '//~|//@' examples/*_fixed.cu tests/programs/*/*.cu)
+CXX_FILES = $(shell find src tests/unit bench -name '*.[ch]pp' -o -name '*.cu') $(CORRECT_PROGRAMS)
 # The analyzer is linted as it is compiled, in a few large units; they come first, being slowest.
 TIDY_FILES = $(wildcard build/src/analyze/CMakeFiles/*.dir/Unity/*.cxx) src/analyze/main.cpp \
-	$(shell find src -name '*.cpp' -not -path 'src/analyze/*')
+	$(shell find src tests/unit -name '*.cpp' -not -path 'src/analyze/*')
 
 .PHONY: build demo test lint format bless configure
 .NOTPARALLEL:

@@ -104,7 +104,9 @@ __global__ void divergentCollectives() {
   assert(!__syncthreads_and(threadIdx.x != 70));
 }
 
-__device__ void arrive(int barrier) { asm volatile("bar.arrive %0, 64;" ::"r"(barrier) : "memory"); }
+__device__ void arrive(int barrier) {
+  asm volatile("bar.arrive %0, 64;" ::"r"(barrier) : "memory");
+}
 __device__ void wait(int barrier) { asm volatile("bar.sync %0, 64;" ::"r"(barrier) : "memory"); }
 
 // The first warp feeds the second; the third has no part in it.

@@ -1,4 +1,5 @@
-// Thrust's algorithms against the standard library's, over several tiles of which the last is ragged.
+// Thrust's algorithms against the standard library's, over several tiles of which the last is
+// ragged.
 #include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/count.h>

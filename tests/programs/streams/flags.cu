@@ -79,7 +79,8 @@ int main() {
   cudaMallocHost(&value, sizeof(int));
   cudaStreamCreate(&one);
   cudaStreamCreate(&two);
-  for (auto test : {hostToKernel, kernelToHost, streamToStream, backAndForth, fillToKernel, slowThreadToKernel}) {
+  for (auto test : {hostToKernel, kernelToHost, streamToStream, backAndForth, fillToKernel,
+                    slowThreadToKernel}) {
     *flag = 0;
     *value = 1;
     test();

@@ -88,11 +88,14 @@ void throughCallbacks() {
   set<<<1, kCount, 0, one>>>(pinned, 1);
   cudaLaunchHostFunc(one, [](void*) { pinned[0] *= 10; }, nullptr);
   add<<<1, kCount, 0, one>>>(pinned);
-  cudaStreamAddCallback(one, [](cudaStream_t, cudaError_t status, void*) {
-    const std::lock_guard<std::mutex> lock(mutex);
-    done = status == cudaSuccess;
-    changed.notify_one();
-  }, nullptr, 0);
+  cudaStreamAddCallback(
+      one,
+      [](cudaStream_t, cudaError_t status, void*) {
+        const std::lock_guard<std::mutex> lock(mutex);
+        done = status == cudaSuccess;
+        changed.notify_one();
+      },
+      nullptr, 0);
   std::unique_lock<std::mutex> lock(mutex);
   changed.wait(lock, [] { return done; });
   assert(pinned[0] == 11);
@@ -121,8 +124,9 @@ int main() {
   cudaStreamCreate(&two);
   cudaStreamCreateWithFlags(&loose, cudaStreamNonBlocking);
   cudaEventCreate(&event);
-  for (auto test : {throughStreamsAndEvents, throughTheHost, sharingNoBytes, reusingPageableMemoryAtOnce,
-                    allocatingInAStream, throughCallbacks, throughHostThreads}) {
+  for (auto test :
+       {throughStreamsAndEvents, throughTheHost, sharingNoBytes, reusingPageableMemoryAtOnce,
+        allocatingInAStream, throughCallbacks, throughHostThreads}) {
     test();
     assert(cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess);
   }

@@ -20,10 +20,13 @@ Bits signExtended(Bits bits, unsigned bytes) {
 
 template <class Effect>
 Code simple(std::string text, Effect effect) {
-  return {.text = std::move(text), .run = [effect](Activation& self) {
-            effect(self);
-            return Next::Statement;
-          }};
+  Code code;
+  code.text = std::move(text);
+  code.run = [effect = std::move(effect)](Activation& self) {
+    effect(self);
+    return Next::Statement;
+  };
+  return code;
 }
 
 // In `text`, {0} is the result and {1} and {2} are the operands; `widths` says which are wide.

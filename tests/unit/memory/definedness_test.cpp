@@ -58,8 +58,9 @@ TEST_F(DefinednessTest, AgreesWithAnOriginPerByte) {
           const auto other = random() % 2;
           const std::uint64_t from = random() % (kSize - bytes + 1);
           real[one].copy(offset, real[other], from, bytes);
-          const auto source = model[other];
-          std::copy_n(source.begin() + from, bytes, target);
+          // Through a copy, since the two ranges may overlap.
+          const auto first = model[other].begin() + from;
+          std::ranges::copy(std::vector(first, first + bytes), target);
           break;
         }
         default:
