@@ -74,10 +74,13 @@ bool recogniseWarning(const Clue& clue, Finding& finding) {
   const std::string& code = clue.diagnostic.code;
   if (code != "-Wincompatible-pointer-types" && code != "-Wint-conversion") return false;
   // gcc also warns when only a `const` further in differs, which does no harm.
-  if (clue.quoted.size() >= 2 && code == "-Wincompatible-pointer-types") {
+  // For an argument, the types are in its note.
+  const std::vector<Related>& notes = clue.diagnostic.notes;
+  const std::vector<std::string> types =
+      clue.quoted.size() >= 2 || notes.empty() ? clue.quoted : quotedIn(notes.back().message);
+  if (types.size() >= 2 && code == "-Wincompatible-pointer-types") {
     const auto levels = [](const std::string& type) { return std::ranges::count(type, '*'); };
-    if (levels(clue.quoted[0]) == 0 || levels(clue.quoted[0]) == levels(clue.quoted[1]))
-      return false;
+    if (levels(types[0]) == 0 || levels(types[0]) == levels(types[1])) return false;
   }
   finding.rule = "build/incompatible-pointer";
   finding.severity = Severity::Warning;

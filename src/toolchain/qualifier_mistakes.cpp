@@ -187,6 +187,8 @@ void explainVariable(const Clue& clue, Finding& finding) {
 bool recogniseQualifierMistake(const Clue& clue, Finding& finding) {
   const bool namesOne = !clue.quoted.empty();
   const bool namesTwo = clue.quoted.size() >= 2;
+  // This follows from the error at the variable's declaration.
+  if (!clue.diagnostic.isError && clue.says("a __shared__ variable")) return false;
   if (namesOne &&
       (clue.says("cannot be directly read") || clue.says("cannot be directly written") ||
        clue.says("undefined in device code"))) {

@@ -100,15 +100,17 @@ bool hasOneAnswer(const Message& message) {
 }
 
 // A missing `;` is certain only at the end of a line.
-bool endsLine(const Unit& unit, clang::SourceLocation location) {
-  if (location.isMacroID()) return false;
-  clang::Token next;
-  if (clang::Lexer::getRawToken(location, next, unit.sources, unit.context.getLangOpts(), true)) {
-    return false;
+// Gives the place of what follows.
+std::optional<Location> afterEndOfLine(const Unit& unit, clang::SourceLocation location) {
+  if (location.isMacroID()) return std::nullopt;
+  const std::vector<clang::Token>& tokens = unit.tokensAround(location);
+  const auto next =
+      std::ranges::lower_bound(tokens, location, std::less(), &clang::Token::getLocation);
+  if (next == tokens.end() || next->is(clang::tok::l_brace) ||
+      !(next->isAtStartOfLine() || next->is(clang::tok::r_brace))) {
+    return std::nullopt;
   }
-  return next.isNot(clang::tok::l_brace) &&
-         (next.isOneOf(clang::tok::r_brace, clang::tok::comment) ||
-          unit.locate(next.getLocation()).line > unit.locate(location).line);
+  return unit.locate(next->getLocation());
 }
 
 }  // namespace
@@ -128,7 +130,11 @@ Diagnosis explainPlainly(const Unit& unit, const Message& message) {
     finding.help = {std::move(help)};
   } else if (hasOneAnswer(message)) {
     const clang::FixItHint& hint = message.hints[0];
-    if (hint.CodeToInsert == ";" && !endsLine(unit, hint.RemoveRange.getBegin())) return diagnosis;
+    if (hint.CodeToInsert == ";") {
+      const std::optional<Location> next = afterEndOfLine(unit, hint.RemoveRange.getBegin());
+      if (!next) return diagnosis;
+      finding.related = {{"without it, the statement runs on to here", *next}};
+    }
     finding.help = {fmt::format("write `{}` here", hint.CodeToInsert)};
     diagnosis.fix = allOrNone({unit.replacing(hint.RemoveRange, hint.CodeToInsert)});
   }

@@ -104,7 +104,8 @@ void explainLateFunction(const Unit& unit, const Message& message,
   if (prototype.empty()) return;
   finding.help = {
       fmt::format("put the prototype `{};` above `{}`", prototype, user->getNameAsString())};
-  diagnosis.fix = allOrNone({unit.inserting(place, prototype + ";\n\n")});
+  const std::string indent = clang::Lexer::getIndentationForLine(place, unit.sources).str();
+  diagnosis.fix = allOrNone({unit.inserting(place, prototype + ";\n\n" + indent)});
 }
 
 // Whether the name is declared where Clang gave up, as a removed `texture<...>` is.

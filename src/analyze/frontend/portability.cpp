@@ -15,7 +15,7 @@ class Portability {
   Portability(const Unit& unit, Side side) : unit_(unit), side_(side) {}
 
   bool ofBody(const clang::FunctionDecl& function) {
-    const clang::FunctionDecl* definition = asWritten(function).getDefinition();
+    const clang::FunctionDecl* definition = asWritten(function)->getDefinition();
     if (definition == nullptr) return false;
     if (!seen_.insert(definition).second) return true;
     bool portable = true;

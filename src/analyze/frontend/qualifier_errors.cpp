@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "analyze/frontend/crossings.hpp"
 #include "analyze/frontend/errors.hpp"
 #include "analyze/frontend/portability.hpp"
 #include "findings/known_names.hpp"
@@ -17,78 +18,7 @@ namespace diag = clang::diag;
 
 using Functions = std::vector<const clang::FunctionDecl*>;
 
-// A use, in `caller`, of something that exists only on the other side.
-struct Crossing {
-  const Message* message = nullptr;
-  const clang::FunctionDecl* caller = nullptr;
-  const clang::FunctionDecl* callee = nullptr;  // null unless it is known
-  std::string name;
-  bool isVariable = false;
-};
-
 bool isKernel(const clang::FunctionDecl* function) { return sideOf(*function) == Side::Kernel; }
-
-const clang::FunctionDecl* functionIn(const Message& message) {
-  return message.declarations.empty() ? nullptr : message.declarations[0]->getAsFunction();
-}
-
-const Message* wrongSideNote(const Message& message) {
-  const auto has = [&](unsigned id) { return std::ranges::find(message.notes, id, &Message::id); };
-  const auto note = has(diag::note_ovl_candidate_bad_target);
-  // With a candidate on the right side, it is the arguments that are wrong.
-  const bool hasRival =
-      has(diag::note_ovl_candidate_bad_conv) != message.notes.end() &&
-      !message.is(diag::err_typecheck_invalid_operands, diag::err_ovl_no_viable_function_in_init);
-  return note == message.notes.end() || hasRival ? nullptr : &*note;
-}
-
-std::optional<Crossing> crossingIn(const Unit& unit, const Message& message) {
-  const Message* note = wrongSideNote(message);
-  if (note == nullptr && !message.is(diag::err_ref_bad_target, diag::err_cuda_host_shared)) {
-    return std::nullopt;
-  }
-  Crossing crossing{&message, unit.functionAt(message.location), functionIn(message), {}, false};
-  if (crossing.caller == nullptr) return std::nullopt;
-  if (message.is(diag::err_cuda_host_shared)) {
-    crossing.name = "__shared__";
-    crossing.isVariable = true;
-  } else if (note != nullptr) {
-    crossing.callee = nullptr;
-    const CallSite* call = unit.callAt(message.location);
-    if (call != nullptr && unit.holds(call->callee->getSourceRange(), message.location)) {
-      crossing.name = call->name;
-      const auto found =
-          std::ranges::find(call->candidates, note->location, &clang::FunctionDecl::getLocation);
-      if (found != call->candidates.end()) crossing.callee = *found;
-    }
-    if (crossing.callee == nullptr && unit.isUsers(note->location)) {
-      crossing.callee = unit.functionAt(note->location);
-    }
-    // An operator or a constructor.
-    if (crossing.name.empty() && !message.types.empty()) {
-      const bool hasOperand =
-          message.is(diag::err_typecheck_invalid_operands) && !message.ranges.empty();
-      crossing.name =
-          hasOperand ? unit.textOf(message.ranges[0].getAsRange()) : unit.nameOf(message.types[0]);
-      crossing.isVariable = true;
-    }
-  } else if (const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(crossing.callee);
-             method != nullptr && method->getParent()->getName().starts_with("__cuda_builtin_")) {
-    // Clang's `threadIdx` is of the class `__cuda_builtin_threadIdx_t`.
-    const llvm::StringRef type = method->getParent()->getName();
-    crossing.name = type.drop_front(type.drop_back(2).rfind('_') + 1).drop_back(2).str();
-    crossing.callee = nullptr;
-    crossing.isVariable = true;
-  } else if (crossing.callee == nullptr) {
-    return std::nullopt;
-  }
-  if (crossing.callee != nullptr) {
-    crossing.name = crossing.callee->getNameAsString();
-    crossing.isVariable = false;
-  }
-  if (crossing.name.empty()) crossing.name = unit.textOf(message.location);
-  return crossing;
-}
 
 class QualifierExplainer {
  public:
@@ -182,7 +112,7 @@ class QualifierExplainer {
 
   void noteDeclaration(Finding& finding, const clang::FunctionDecl& function,
                        std::string text) const {
-    const clang::FunctionDecl* definition = asWritten(function).getDefinition();
+    const clang::FunctionDecl* definition = asWritten(function)->getDefinition();
     const clang::SourceLocation place =
         (definition != nullptr ? *definition : function).getLocation();
     if (unit_.isUsers(place)) finding.related.push_back({std::move(text), unit_.locate(place)});
@@ -325,7 +255,7 @@ class QualifierExplainer {
     Diagnosis& diagnosis = blame(*callee, *crossing.message, "build/host-function-on-device", text);
     noteDeclaration(diagnosis.finding, *callee,
                     fmt::format("`{}` is declared here, without `__device__`", crossing.name));
-    const bool isDefined = asWritten(*callee).isDefined();
+    const bool isDefined = asWritten(*callee)->isDefined();
     if (isDefined && !couldRunOn(unit_, *callee, Side::Device)) {
       diagnosis.finding.help = {fmt::format(
           "`{}` itself uses what only the host has: call it before the launch, and pass the result "
@@ -341,8 +271,18 @@ class QualifierExplainer {
     }
   }
 
+  // nvcc has an error of its own for this, which is thereby known to be the same mistake.
+  void noteSharedVariable(const Crossing& crossing) {
+    for (Diagnosis& diagnosis : found_) {
+      if (diagnosis.finding.key != "qualifier of " + crossing.caller->getNameAsString()) continue;
+      diagnosis.finding.related.push_back({"only device code can declare `__shared__` memory",
+                                           unit_.locate(crossing.message->location)});
+    }
+  }
+
   void explainOnHost(const Crossing& crossing) {
     if (!explained_.insert(crossing.message).second) return;
+    if (crossing.message->is(diag::err_cuda_host_shared)) noteSharedVariable(crossing);
     // A declaration that was refused may have lost its qualifiers.
     if (isSettled(crossing.caller) || isSettled(crossing.callee) ||
         crossing.caller->isInvalidDecl())

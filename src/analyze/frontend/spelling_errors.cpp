@@ -47,7 +47,8 @@ std::optional<Diagnosis> explainUnsignedVector(const Unit& unit, Tokens tokens, 
   std::size_t first = at - std::min<std::size_t>(at, 2);
   while (first > 0 && !tokens[first].isAtStartOfLine()) --first;
   while (!isMistake(first)) {
-    if (++first == tokens.size() || (first > at && tokens[first].isAtStartOfLine()))
+    ++first;
+    if (first == tokens.size() || (first > at && tokens[first].isAtStartOfLine()))
       return std::nullopt;
   }
   const std::string vector = wordOf(tokens[first + 1]);

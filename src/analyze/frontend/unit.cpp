@@ -101,8 +101,8 @@ class Indexer : public clang::DynamicRecursiveASTVisitor {
 };
 
 bool isSameFunction(const clang::FunctionDecl& one, const clang::FunctionDecl& other) {
-  const clang::FunctionDecl& left = asWritten(one);
-  const clang::FunctionDecl& right = asWritten(other);
+  const clang::FunctionDecl& left = *asWritten(one);
+  const clang::FunctionDecl& right = *asWritten(other);
   return left.getCanonicalDecl() == right.getCanonicalDecl() ||
          (left.getDeclName() == right.getDeclName() &&
           left.getDeclContext()->getRedeclContext()->Equals(
@@ -216,9 +216,9 @@ Side sideOf(const clang::FunctionDecl& function) {
   return function.hasAttr<clang::CUDAHostAttr>() ? Side::Both : Side::Device;
 }
 
-const clang::FunctionDecl& asWritten(const clang::FunctionDecl& function) {
+const clang::FunctionDecl* asWritten(const clang::FunctionDecl& function) {
   const clang::FunctionDecl* pattern = function.getTemplateInstantiationPattern(false);
-  return pattern != nullptr ? *pattern : function;
+  return pattern != nullptr ? pattern : &function;
 }
 
 void forEachStatement(const clang::Stmt* root,

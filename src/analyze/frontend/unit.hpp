@@ -107,7 +107,7 @@ void indexUnit(Unit& unit);
 
 [[nodiscard]] Side sideOf(const clang::FunctionDecl& function);
 // The template that it is an instance of, or else itself.
-[[nodiscard]] const clang::FunctionDecl& asWritten(const clang::FunctionDecl& function);
+[[nodiscard]] const clang::FunctionDecl* asWritten(const clang::FunctionDecl& function);
 // Visits a statement and all that it holds, parents first.
 void forEachStatement(const clang::Stmt* root,
                       const std::function<void(const clang::Stmt&)>& visit);

@@ -1,5 +1,6 @@
 // A header that is gone hides none of the other mistakes, and causes none.
 //@ says: what rests on `cutil_inline.h` was not checked
+//@ status: 1
 #include <cutil_inline.h>  //~ error build/retired-header
 
 texture<float, 1> image;  //~ error build/removed-api

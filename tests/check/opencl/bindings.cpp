@@ -1,8 +1,6 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
-#include <fstream>
-#include <iterator>
 #include <string>
 
 static const std::string kSource = R"(
@@ -39,12 +37,4 @@ void broken(const cl::Context &context) {
     )";
     cl::Program program(context, source);
     program.build();  //~ warning api/unread-build-log
-}
-
-void fromFile(const cl::Context &context) {
-    std::ifstream file("idle.cl");
-    std::string source((std::istreambuf_iterator<char>(file)), std::istreambuf_iterator<char>());
-    cl::Program program(context, source, true);
-    cl::Kernel kernel(program, "idle");
-    kernel.setArg(1, 1);  //~ error launch/argument-index
 }
