@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 TOOLS := build/venv/bin
 DRYLAUNCH := build/bin/drylaunch
 # Programs that expect a finding keep their lines as they are.
-CORRECT_PROGRAMS = $(shell grep -LE '//~|//@' examples/*_fixed.cu tests/programs/*/*.cu)
+CORRECT_PROGRAMS = $(shell grep -LE '//~|//@' tests/programs/*/*.cu)
 CXX_FILES = $(shell find src tests/unit bench -name '*.[ch]pp' -o -name '*.cu') $(CORRECT_PROGRAMS)
 # The analyzer is linted as it is compiled, in a few large units; they come first, being slowest.
 TIDY_FILES = $(wildcard build/src/analyze/CMakeFiles/*.dir/Unity/*.cxx) src/analyze/main.cpp \
