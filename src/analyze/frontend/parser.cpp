@@ -35,6 +35,7 @@ std::vector<std::string> argumentsFor(const Source& source) {
   const auto add = [&](std::initializer_list<std::string> more) {
     words.insert(words.end(), more);
   };
+  add({"-fbracket-depth=256"});  // at its default depth, Clang runs out of stack
   if (source.language == Language::C || source.language == Language::OpenCl) {
     for (const std::string warning :
          {"incompatible-pointer-types", "int-conversion", "implicit-function-declaration"}) {
