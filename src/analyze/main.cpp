@@ -84,7 +84,7 @@ int analyzeFile(std::span<char*> words) {
   std::ofstream file;
   if (!line->output.empty()) file.open(line->output);
   std::ostream& output = line->output.empty() ? std::cout : file;
-  if (output << analysisJson(reading.analysis) << std::endl) return 0;
+  if (output << analysisJson(reading.analysis) << '\n' << std::flush) return 0;
   std::cerr << fmt::format("drylaunch-analyze: cannot write {}\n", line->output);
   return kCalledWrongly;
 }
