@@ -11,6 +11,22 @@ namespace {
 constexpr std::size_t kDeepestCall = 8;
 constexpr std::int64_t kMostPointees = 64;
 
+// `typeid(T) == typeid(float)`, by which templates choose a branch.
+std::optional<bool> compareTypes(const clang::CallExpr& call) {
+  const auto* const comparison = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&call);
+  if (comparison == nullptr || !comparison->isComparisonOp()) return std::nullopt;
+  const auto* const left =
+      llvm::dyn_cast<clang::CXXTypeidExpr>(call.getArg(0)->IgnoreParenImpCasts());
+  const auto* const right =
+      llvm::dyn_cast<clang::CXXTypeidExpr>(call.getArg(1)->IgnoreParenImpCasts());
+  if (left == nullptr || right == nullptr || !left->isTypeOperand() || !right->isTypeOperand())
+    return std::nullopt;
+  const bool same = clang::ASTContext::hasSameUnqualifiedType(
+      left->getTypeOperandSourceInfo()->getType().getNonReferenceType(),
+      right->getTypeOperandSourceInfo()->getType().getNonReferenceType());
+  return same == (comparison->getOperator() == clang::OO_EqualEqual);
+}
+
 bool isOfStandardLibrary(const clang::FunctionDecl& function) {
   return function.getBuiltinID() != 0 || function.getQualifiedNameAsString().starts_with("std::");
 }
@@ -65,6 +81,9 @@ Value Walker::evaluateCall(const clang::CallExpr& call, const Value& resultAddre
   if (const std::optional<Value> rounded =
           ofLibrary ? evaluateRoundingUp(call, name) : std::nullopt)
     return *rounded;
+
+  if (const std::optional<bool> truth = compareTypes(call))
+    return numberValue(Number(*truth ? 1 : 0));
 
   const bool ignored = discarded_ == &call;
   const auto* const method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);

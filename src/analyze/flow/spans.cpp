@@ -1,5 +1,6 @@
 #include "analyze/flow/spans.hpp"
 
+#include <clang/AST/Decl.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
@@ -30,6 +31,10 @@ Type typeOf(const clang::ASTContext& context, clang::QualType type) {
   Type result;
   if (type.isNull()) return result;
   type = type.getNonReferenceType();
+  // A name such as `value_type` means nothing outside its class, and fixes write these names.
+  const auto* const alias = type->getAs<clang::TypedefType>();
+  if (alias != nullptr && !alias->getDecl()->getDeclContext()->getRedeclContext()->isFileContext())
+    type = type.getCanonicalType();
   result.name = type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
   result.isConst = type.isConstant(context);
   result.isVolatile = type.isVolatileQualified();

@@ -91,6 +91,10 @@ Report misplacedOperand(const Review& review, const Transfer& transfer, const Op
                 fmt::format("`{}` is told `{}`, but its {} {} is on the {}", event.function,
                             kKindNames[static_cast<std::size_t>(*transfer.direction())],
                             operand.role(), name, *isOnDevice(operand) ? "device" : "host"));
+  // Drivers refuse host memory that is called device memory, but put up with the reverse.
+  report.warningIf(std::ranges::none_of(transfer.operands, [&](const Operand& each) {
+    return isOnDevice(each) == false && transfer.expectsDevice(each) == true;
+  }));
   mendDirection(review, transfer, report);
   return report;
 }

@@ -98,6 +98,11 @@ bool handlesRest(const Review& review, const Atom& division) {
   });
 }
 
+// The program calls this function in a way that is not followed, and may pass only round sizes.
+bool hasHiddenCallers(const Review& review) {
+  return !review.trace().isMain && std::ranges::any_of(review.file(), &Trace::isMain);
+}
+
 // A stencil stops a little short of the count, and may still want more than it gets.
 bool asksForMore(const Number& bound, const Number& count, const Number& covered) {
   return bound.equals(count) ||
@@ -126,18 +131,35 @@ std::optional<Edit> roundingUp(const Event& event, const Atom& division) {
   return std::nullopt;
 }
 
-void checkRoundedDown(Review& review, const Event& event, unsigned axis, const Atom& division) {
-  const Launch& launch = *event.launch;
-  const Number& count = division.left;
+struct Truncation {
+  unsigned axis = 0;
+  const Atom* division = nullptr;
+  Coverage coverage;
+};
+
+std::optional<Truncation> truncationOf(const Review& review, const Launch& launch, unsigned axis) {
+  const Atom* division = soleAtom(launch.grid[axis], Atom::Kind::Quotient);
+  if (division == nullptr || !division->right.equals(launch.block[axis])) return std::nullopt;
+  const Number& count = division->left;
   const Number covered = launch.grid[axis] * launch.block[axis];
-  if (count.dividedBy(division.right) || covered.equals(count)) return;
-  const Coverage coverage = coverageOf(launch, axis, &division);
+  if (count.dividedBy(division->right)) return std::nullopt;
+  const Coverage coverage = coverageOf(launch, axis, division);
   // Without a bound in the kernel, an unknown count is taken to divide evenly.
   const bool wantsAll = coverage.bound != nullptr
                             ? asksForMore(coverage.bound->right, count, covered)
                             : coverage.access != nullptr && count.constant();
-  if (!wantsAll || handlesRest(review, division)) return;
+  if (!wantsAll || (!count.constant() && hasHiddenCallers(review)) ||
+      handlesRest(review, *division))
+    return std::nullopt;
+  return Truncation{axis, division, coverage};
+}
 
+void reportRoundedDown(Review& review, const Event& event,
+                       std::span<const Truncation> truncations) {
+  const Launch& launch = *event.launch;
+  const Truncation& first = truncations.front();
+  const Number& count = first.division->left;
+  const Number covered = launch.grid[first.axis] * launch.block[first.axis];
   const bool isEmpty = covered.constant() == 0;
   const auto missed = (count - covered).constant();
   Report report(
@@ -147,18 +169,20 @@ void checkRoundedDown(Review& review, const Event& event, unsigned axis, const A
   report.label(missed ? fmt::format("starts {} for {}", counted(*covered.constant(), "thread"),
                                     counted(*count.constant(), "element"))
                       : fmt::format("too few threads, unless {} is a multiple of {}",
-                                    numberPhrase(count), numberPhrase(division.right)));
-  report.warningIf(!missed || coverage.bound == nullptr);
-  report.note(division.span.text.find("ceil") != std::string::npos
-                  ? "integer division drops the remainder here, before `ceil` sees it"
-                  : "integer division drops the remainder here",
-              division.span);
-  const auto edit = roundingUp(event, division);
-  const bool isSafe = coverage.bound != nullptr && coverage.allGuarded;
-  report.help(
-      fmt::format("round up: `{}`{}", edit ? edit->replacement : "(count + threads - 1) / threads",
-                  isSafe ? "" : ", and let the threads beyond the last element do nothing"));
-  if (isSafe) report.fix(edit);
+                                    numberPhrase(count), numberPhrase(first.division->right)));
+  report.warningIf(!isEmpty && (!missed || first.coverage.bound == nullptr));
+  for (const auto& [axis, division, coverage] : truncations) {
+    report.note(division->span.text.find("ceil") != std::string::npos
+                    ? "integer division drops the remainder here, before `ceil` sees it"
+                    : "integer division drops the remainder here",
+                division->span);
+    const auto edit = roundingUp(event, *division);
+    const bool isSafe = coverage.bound != nullptr && coverage.allGuarded;
+    report.help(fmt::format(
+        "round up: `{}`{}", edit ? edit->replacement : "(count + threads - 1) / threads",
+        isSafe ? "" : ", and let the threads beyond the last element do nothing"));
+    report.fix(isSafe ? edit : std::nullopt);
+  }
   review.add(report.explains(outcomeOf(event)));
 }
 
@@ -192,14 +216,12 @@ void checkGridTooSmall(Review& review) {
   for (const Event* event : review.launches()) {
     const Launch& launch = *event->launch;
     if (launch.readsGridSize || !launch.followed) continue;
-    for (unsigned axis = 0; axis < launch.grid.size(); ++axis) {
-      const Atom* division = soleAtom(launch.grid[axis], Atom::Kind::Quotient);
-      if (division != nullptr && division->right.equals(launch.block[axis])) {
-        checkRoundedDown(review, *event, axis, *division);
-      } else {
-        checkFixedGrid(review, *event, axis);
-      }
-    }
+    std::vector<Truncation> truncations;
+    for (unsigned axis = 0; axis < launch.grid.size(); ++axis)
+      if (auto truncation = truncationOf(review, launch, axis)) truncations.push_back(*truncation);
+    if (!truncations.empty()) reportRoundedDown(review, *event, truncations);
+    for (unsigned axis = 0; axis < launch.grid.size(); ++axis)
+      if (!soleAtom(launch.grid[axis], Atom::Kind::Quotient)) checkFixedGrid(review, *event, axis);
   }
 }
 

@@ -1,6 +1,6 @@
 // Host code that touches managed or pinned memory while a launch or a copy may still be using it.
-// Any call that might wait is taken to wait for everything, so waiting for the wrong stream is
-// missed.
+// Any call that might wait is taken to wait for everything, except a wait for a stream that is
+// plainly unrelated.
 #include <fmt/core.h>
 
 #include <algorithm>

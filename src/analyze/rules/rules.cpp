@@ -36,8 +36,9 @@ void applyRulesTo(Review& review) {
   checkShortCopy(review);
   checkOutOfBounds(review, overruns);
 
-  checkUnwrittenMemory(review);
   checkUnsetVariable(review);
+  if (review.capturesGraph()) return;
+  checkUnwrittenMemory(review);
   checkMissingWait(review);
   checkEventNotReady(review);
 }

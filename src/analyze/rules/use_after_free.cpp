@@ -15,9 +15,8 @@ void checkUseAfterFree(Review& review) {
     if (release == released.end() || !release->second->scope->encloses(*step.onHost().scope))
       return;
     const bool isHostAccess = !step.onDevice && step.isAccess();
-    Report report(isHostAccess && object->kind == Object::Kind::Heap ? "memory/host-use-after-free"
-                                                                     : "memory/use-after-free",
-                  step, fmt::format("{} {} after it is freed", action, nameOf(*object)));
+    Report report(isHostAccess ? "memory/host-use-after-free" : "memory/use-after-free", step,
+                  fmt::format("{} {} after it is freed", action, nameOf(*object)));
     report.note("it is freed here", release->second->span).noteCreation(*object);
     report.help("free it after its last use");
     review.add(report.explains(lifeOf(*object)).explains(outcomeOf(step.onHost())));

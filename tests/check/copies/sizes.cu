@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdlib>
+#include <typeinfo>
 #include <vector>
 
 __global__ void add(float* sums, const float* terms, int count) {
@@ -85,4 +86,19 @@ void correct(int count, float** table) {
   cudaMemcpy(table, &device, sizeof(device), cudaMemcpyHostToDevice);
   cudaMemcpy(pieces, host, 64, cudaMemcpyHostToDevice);
   cudaMemcpy(pieces + 16, host + 16, 192, cudaMemcpyHostToDevice);
+}
+
+template <class Real>
+void uploadAs(const void* host) {
+  Real* device;
+  cudaMalloc(&device, sizeof(Real));
+  if (typeid(Real) == typeid(double)) cudaMemcpy(device, host, sizeof(double), cudaMemcpyHostToDevice);
+}
+
+void padded(const float* host, int count, int radius) {
+  const int padding = 32 - radius;
+  float* device;
+  cudaMalloc(&device, (count + padding) * sizeof(float));
+  cudaMemcpy(device + padding, host, count * sizeof(float), cudaMemcpyHostToDevice);
+  uploadAs<float>(host);
 }

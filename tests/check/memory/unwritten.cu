@@ -69,3 +69,11 @@ void correct(int keep) {
   setHalves<<<1, 64>>>((__half*)halves);
   useBits<<<1, 32>>>((unsigned*)halves);
 }
+
+void captured(cudaStream_t stream, cudaGraph_t* graph) {
+  int* values = fresh();
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  blend<<<1, 32, 0, stream>>>(values, 1);
+  cudaStreamEndCapture(stream, graph);
+  cudaMemset(values, 0, 32 * sizeof(int));
+}

@@ -88,12 +88,13 @@ struct Sample {
 std::vector<Sample> samplesFor(std::size_t unknowns) {
   if (unknowns == 0) return {Sample{}};
   constexpr std::int64_t kRound = std::int64_t{15} * 1024;
-  std::vector<Sample> samples(3);
+  std::vector<Sample> samples(4);
   for (std::size_t index = 0; index < unknowns; ++index) {
     const auto rank = static_cast<std::int64_t>(index);
     samples[0].values.push_back(1009 + 210 * rank);
     samples[1].values.push_back(1009 + 210 * (static_cast<std::int64_t>(unknowns) - rank));
     samples[2].values.push_back(37 + 6 * rank);
+    samples[3].values.push_back(3);
     Sample round{std::vector<std::int64_t>(unknowns, kRound), true};
     round.values[index] *= kRound;
     samples.push_back(std::move(round));

@@ -125,6 +125,12 @@ bool Review::isOnlyUse(const Event& event) const {
   return count == 1;
 }
 
+bool Review::capturesGraph() const {
+  return std::ranges::any_of(trace_.events, [](const Event& event) {
+    return event.function.starts_with("cudaStreamBeginCapture");
+  });
+}
+
 bool Review::mayBeRegistered(const Object& object) const {
   return std::ranges::any_of(trace_.events, [&](const Event& event) {
     if (event.function.find("HostRegister") == std::string::npos || event.arguments.empty())

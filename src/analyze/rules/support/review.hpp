@@ -79,6 +79,8 @@ class Review {
   // Whether the event's source runs for it alone, and not also for another caller or instance
   // that an edit would affect.
   [[nodiscard]] bool isOnlyUse(const Event& event) const;
+  // Then launches and copies may run in another order than they are written, or not at all.
+  [[nodiscard]] bool capturesGraph() const;
   // Whether host memory may have been made visible to the device.
   [[nodiscard]] bool mayBeRegistered(const Object& object) const;
   [[nodiscard]] bool isExplained(const Subject& subject) const {
