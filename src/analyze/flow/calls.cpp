@@ -97,7 +97,7 @@ Value Walker::evaluateCall(const clang::CallExpr& call, const Value& resultAddre
   } else if (callee == nullptr) {
     evaluate(call.getCallee());
   }
-  const Value self = evaluate(object);
+  Value self = evaluate(object);
   const std::vector<Value> values = evaluateAll(arguments);
   if (!state_.reachable) return {};
 

@@ -237,7 +237,7 @@ Value Walker::evaluateUnary(const clang::UnaryOperator& operation) {
   }
   if (!operation.isIncrementDecrementOp()) return evaluateOther(operation);
   const QualType type = operand.getType();
-  const Value address = evaluate(&operand);
+  Value address = evaluate(&operand);
   noteAccess(Event::Kind::Read, operand, address);
   const Value before = load(address, type, &operand);
   Value after = before;

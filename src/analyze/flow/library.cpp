@@ -101,7 +101,7 @@ std::optional<Value> Walker::evaluateKnown(const clang::CallExpr& call, const st
   Value chosen = unknown(type, span(call).text, true);
   if (gap) chosen = (*gap > 0) == (name == "min") ? first : second;
   if (!call.isGLValue()) return chosen;
-  const Value address = temporary(type);
+  Value address = temporary(type);
   store(address, type, chosen);
   return address;
 }
@@ -309,7 +309,7 @@ std::optional<Value> Walker::callContainer(const clang::CallExpr& call,
     const std::optional<Number> count =
         elements->bytes ? elements->bytes->dividedBy(size) : std::nullopt;
     if (count) return numberValue(*count - terminator);
-    const Value anyCount = unknown(context_.IntTy, span(call).text, false);
+    Value anyCount = unknown(context_.IntTy, span(call).text, false);
     elements->bytes = (anyCount.number + terminator) * size;
     return anyCount;
   }

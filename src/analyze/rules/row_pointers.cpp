@@ -32,7 +32,7 @@ void checkRowPointers(Review& review) {
         continue;
       const Span& table = operand.pointer->bare;
       Report report(
-          "copy/row-pointers", *transfer.event,
+          "copy/out-of-bounds", *transfer.event,
           fmt::format("`{}` takes {} for one block of data, but it is a table of pointers",
                       transfer.event->function, quote(table)));
       report.label(operand.isDestination ? "overwrites the pointers, and what lies behind them"

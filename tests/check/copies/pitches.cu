@@ -15,7 +15,7 @@ void wrong(float** rowPointers) {
   cudaMemcpy2D(image, width, host, width, width, rows, cudaMemcpyHostToDevice);  //~ warning copy/wrong-pitch
   cudaMemcpy(image, host, width * rows, cudaMemcpyHostToDevice);  //~ warning copy/wrong-pitch
   cudaMemcpy2D(image, pitch, host, width, columns, rows, cudaMemcpyHostToDevice);  //~ warning copy/too-short
-  cudaMemcpy2D(image, pitch, rowPointers, width, width, rows, cudaMemcpyHostToDevice);  //~ error copy/row-pointers
+  cudaMemcpy2D(image, pitch, rowPointers, width, width, rows, cudaMemcpyHostToDevice);  //~ error copy/out-of-bounds
 }
 
 void correct(int columns, int rows, float** hostTable, float** deviceTable) {
