@@ -16,6 +16,6 @@ include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 
 foreach(folder findings report ptx memory semantics checks engine hooks host runtime api toolchain
-               fix check cli analyze)
+               fix check explain cli analyze)
   add_subdirectory(src/${folder})
 endforeach()

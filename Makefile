@@ -34,7 +34,7 @@ lint: configure
 	$(TOOLS)/ruff format --check .
 	$(TOOLS)/ruff check .
 	$(TOOLS)/mypy
-	cmake --build --preset default --target rule_pages
+	cmake --build --preset default --target rule_pages log_patterns
 	printf '%s\n' $(TIDY_FILES) | xargs -P $(JOBS) -n 1 $(TOOLS)/clang-tidy -p build --quiet
 
 format:
@@ -42,10 +42,10 @@ format:
 	@$(TOOLS)/clang-format -i $(CXX_FILES)
 	$(TOOLS)/ruff format .
 
-# Rewrites the .stdout and .stderr snapshots in tests/programs.
+# Rewrites the .stdout and .stderr snapshots in tests/programs, and the .fixed ones in tests/check.
 bless: build
 	scripts/setup test
-	BLESS=1 $(TOOLS)/pytest --numprocesses $(JOBS) tests/test_programs.py -k 'not rules/'
+	BLESS=1 $(TOOLS)/pytest --numprocesses $(JOBS) tests/test_programs.py tests/test_check.py -k 'not rules/'
 
 configure:
 	scripts/setup build

@@ -25,3 +25,21 @@ function(drylaunch_component name)
     add_test(NAME ${name} COMMAND ${name}_tests)
   endif()
 endfunction()
+
+# drylaunch_embed(LIBRARY NAME FOLDER ENDING)
+#
+# Lets LIBRARY include NAME.inc, a table of the files FOLDER/*/*.ENDING. The target NAME makes it.
+function(drylaunch_embed library name folder ending)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake")
+  set(table "${CMAKE_CURRENT_BINARY_DIR}/${name}.inc")
+  file(GLOB files CONFIGURE_DEPENDS "${folder}/*/*.${ending}")
+  add_custom_command(
+    OUTPUT "${table}"
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}" "-DENDING=${ending}" "-DOUTPUT=${table}" -P "${script}"
+    DEPENDS ${files} "${script}"
+    COMMENT "Embedding ${name}"
+    VERBATIM)
+  add_custom_target(${name} DEPENDS "${table}")
+  add_dependencies(${library} ${name})
+  target_include_directories(${library} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()

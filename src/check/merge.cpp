@@ -87,7 +87,11 @@ void absorb(CountedFinding& leader, CountedFinding other) {
   const bool bringsFix = leader.fix.empty() && !other.fix.empty();
   if (bringsFix) leader.fix = std::move(other.fix);
   // A fix's help says what the fix does.
-  if (bringsFix || finding.help.empty()) finding.help = std::move(other.finding.help);
+  if (bringsFix || finding.help.empty()) {
+    for (std::string& help : other.finding.help) {
+      if (std::ranges::count(finding.help, help) == 0) finding.help.push_back(std::move(help));
+    }
+  }
 }
 
 bool isSameCompileError(const Finding& analyzers, const Finding& compilers) {
@@ -112,11 +116,13 @@ bool join(CountedFinding& entry, std::vector<Finding>& compilers, bool compilerM
   compilers.erase(match);
   if (compilerMayLead) entry.finding.severity = other.finding.severity;
   const bool knowsMore =
-      !entry.fix.empty() || (other.finding.rule == kGeneralRule && !analyzers.help.empty());
+      !entry.fix.empty() || (!analyzers.help.empty() && (other.finding.rule == kGeneralRule ||
+                                                         other.finding.rule == analyzers.rule));
   if (compilerMayLead && !knowsMore) std::swap(entry, other);
   absorb(entry, std::move(other));
   // The compiler's cascade, at places that the analyzer has put down to this mistake.
   std::erase_if(compilers, [&](const Finding& finding) {
+    if (!finding.key.empty() && finding.key == analyzers.key) return true;
     return (finding.rule == kGeneralRule || finding.rule == "build/undefined-name") &&
            names(analyzers, finding.location) && finding.rule != analyzers.rule;
   });
@@ -149,7 +155,8 @@ Reconciled reconcile(const Analysis& analysis, Verdict verdict, std::vector<Find
   bool overruled = false;
   for (const Diagnosis& diagnosis : analysis.compileErrors) {
     CountedFinding entry{diagnosis.finding, 1, diagnosis.fix};
-    const bool isPlausible = stoppedEarly || entry.finding.rule != kGeneralRule;
+    const bool isPlausible =
+        stoppedEarly || entry.finding.rule != kGeneralRule || !entry.fix.empty();
     if (join(entry, compilers, true) || verdict == Verdict::NotAsked ||
         (verdict == Verdict::Rejected && isPlausible)) {
       result.findings.push_back(std::move(entry));
@@ -196,7 +203,10 @@ std::vector<CountedFinding> withEvidence(std::vector<CountedFinding> fromSource,
       if (cause.finding.rule != effect.rule && names(effect, cause.finding.location)) {
         effect.related.push_back({cause.finding.message, cause.finding.location});
       }
+      // Of one and the same mistake, the run has seen how grave it is.
+      const Severity seen = effect.severity;
       absorb(fromRun[index], cause);
+      if (cause.finding.rule == effect.rule && seen != Severity::Note) effect.severity = seen;
       explained[index] = true;
       return true;
     }

@@ -24,9 +24,7 @@ int perform(const Request& request) {
   try {
     switch (request.kind) {
       case Request::Kind::Print: std::fputs(request.text.c_str(), stdout); return 0;
-      case Request::Kind::Explain:
-        std::fputs(drylaunch::cli::explanationOf(request.text).c_str(), stdout);
-        return 0;
+      case Request::Kind::Explain: return drylaunch::cli::explainSubject(request.text);
       case Request::Kind::Run: outcome = drylaunch::cli::run(request.run); break;
       case Request::Kind::Check: outcome = drylaunch::cli::checkSources(request.check); break;
       case Request::Kind::Refuse: outcome.refusal = request.text; break;

@@ -1,0 +1,10 @@
+# Run with -P: writes the files FOLDER/*/*.ENDING to OUTPUT as initialisers {name, text}.
+file(GLOB names RELATIVE "${FOLDER}" "${FOLDER}/*/*.${ENDING}")
+list(TRANSFORM names REPLACE "\\.${ENDING}$" "")
+list(SORT names)
+set(table "")
+foreach(name IN LISTS names)
+  file(READ "${FOLDER}/${name}.${ENDING}" text)
+  string(APPEND table "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${table}")
