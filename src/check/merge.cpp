@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace drylaunch::check {
 namespace {
@@ -187,6 +188,13 @@ void addOnce(std::vector<CountedFinding>& findings, std::vector<CountedFinding> 
       absorb(*held, std::move(arrival));
     }
   }
+}
+
+void sortByPlace(std::vector<CountedFinding>& findings) {
+  std::ranges::stable_sort(findings, {}, [](const CountedFinding& entry) {
+    const Location& place = entry.finding.location;
+    return std::tuple((fs::current_path() / place.file).lexically_normal(), place.line);
+  });
 }
 
 std::vector<CountedFinding> withEvidence(std::vector<CountedFinding> fromSource,

@@ -23,6 +23,8 @@ struct Reconciled {
 // is still there only once.
 void addOnce(std::vector<CountedFinding>& findings, std::vector<CountedFinding> arrivals);
 
+void sortByPlace(std::vector<CountedFinding>& findings);
+
 // Folds each finding from the source into the run's finding about the same bug, if there is one.
 [[nodiscard]] std::vector<CountedFinding> withEvidence(std::vector<CountedFinding> fromSource,
                                                        std::vector<CountedFinding> fromRun);

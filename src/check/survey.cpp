@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <list>
-#include <tuple>
 
 namespace drylaunch::check {
 namespace {
@@ -45,9 +44,7 @@ class Surveyor {
 
   Survey finish() {
     for (Reading& reading : readings_) gather(reading);
-    std::ranges::stable_sort(survey_.findings, {}, [](const CountedFinding& entry) {
-      return std::tie(entry.finding.location.file, entry.finding.location.line);
-    });
+    sortByPlace(survey_.findings);
     return std::move(survey_);
   }
 

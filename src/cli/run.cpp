@@ -126,6 +126,7 @@ std::optional<fs::path> buildProgram(toolchain::BuildOptions options,
     built.findings.push_back(std::move(entry.finding));
   addSourceFindings(options.sources, analyses, built, outcome);
   for (Finding& finding : built.findings) check::addOnce(outcome.findings, {{std::move(finding)}});
+  check::sortByPlace(outcome.findings);
   for (Incomplete& gap : built.incomplete) outcome.addIncomplete(std::move(gap));
   return built.executable;
 }

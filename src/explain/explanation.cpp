@@ -9,8 +9,6 @@ namespace drylaunch::explain {
 namespace {
 
 constexpr std::size_t kLongestQuote = 150;
-// What may stand around an everyday phrase that was pasted by itself, as in "Error: ".
-constexpr std::size_t kSlack = 7;
 
 // Underscores count here, since they tell Fortran's names from C's.
 std::string comparable(std::string_view text) {
@@ -58,7 +56,9 @@ class Reader {
   [[nodiscard]] std::vector<Match> matchesOf(const Entry& entry) const {
     std::vector<Match> matches = matchesOf(entry.says);
     for (Match& match : matchesOf(entry.saysOfGpu)) {
-      const bool isAlone = pasted_.skeleton().size() <= match.end - match.begin + kSlack;
+      const std::string phrase =
+          skeletonOf(pasted_.text().substr(match.begin, match.end - match.begin));
+      const bool isAlone = pasted_.skeleton() == phrase || pasted_.skeleton() == "error:" + phrase;
       if (aboutGpus_ || isAlone) matches.push_back(std::move(match));
     }
     if (entry.status) {

@@ -1,7 +1,7 @@
 __constant__ float gain;
 
 void reduce(int *cells) {
-    __syncthreads();  //~ error build/device-function-on-host
+    __syncthreads();
     atomicAdd(cells, 1);
 }
 
@@ -12,7 +12,7 @@ __global__ void scale(float *samples, int count) {
 int main() {
     int *cells = nullptr;
     gain = 2;  //~ error build/variable-on-wrong-side
-    reduce<<<1, 32>>>(cells);
+    reduce<<<1, 32>>>(cells);  //~ error build/launch-of-non-kernel
     scale<<<1, 32>>>(
         cells,  //~ error build/launch-arguments
         32);
