@@ -19,7 +19,7 @@ STUBBORN = r"""
 #include <unistd.h>
 int main(void) {
     volatile char *bytes = calloc(4, 1);
-    if (getenv("OVERFLOW")) (void)bytes[4];
+    if (getenv("OVERFLOW")) (void)bytes[3 + atoi(getenv("OVERFLOW"))];
     if (fork() == 0) {
         setsid();
         signal(SIGTERM, SIG_IGN);
