@@ -16,13 +16,13 @@ using testing::HasSubstr;
 class Parser : public testing::Test {
  protected:
   const Module& parse(const std::string& text) {
-    module_ = Module::parse(".version 8.0 .target sm_80 .address_size 64 " + text);
-    return *module_;
+    parsed = Module::parse(".version 8.0 .target sm_80 .address_size 64 " + text);
+    return *parsed;
   }
 
   const Body& parseBody(const std::string& text, const std::string& before = "") {
     parse(before + ".entry k(.param .u64 p) { .reg .b32 %r<9>; .reg .pred %p<2>; " + text + "}");
-    return module_->body(*module_->findFunction("k"));
+    return parsed->body(*parsed->findFunction("k"));
   }
 
   Operand parseOperand(const std::string& text) {
@@ -48,7 +48,7 @@ class Parser : public testing::Test {
     return "no error";
   }
 
-  std::shared_ptr<const Module> module_;
+  std::shared_ptr<const Module> parsed;
 };
 
 TEST_F(Parser, SplitsAMnemonicIntoItsWords) {
@@ -271,9 +271,9 @@ TEST_F(Parser, SaysWhatIsWrongInABodyOnlyWhenAsked) {
       {std::string(5000, '{') + std::string(5000, '}'), "nested too deeply"},
   };
   for (const auto& each : cases) {
-    module_.reset();
+    parsed.reset();
     EXPECT_THAT(errorOf([&] { parseBody(each.first); }), HasSubstr(each.second));
-    EXPECT_NE(module_, nullptr);
+    EXPECT_NE(parsed, nullptr);
   }
   const Module& module = parse(".func f(.reg .b32 a) { ret; } .extern .func g;");
   EXPECT_THAT(errorOf([&] { (void)module.body(module.functions()[0]); }),
