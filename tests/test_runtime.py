@@ -28,7 +28,11 @@ def test_calls_return_what_an_h100_returns(mode, answers):
     assert run.stdout.splitlines() == recorded(answers)
     assert run.report["complete"]
     if mode:
-        assert len(run.findings) == 1, "calls that fail from a sticky error are no new findings"
+        # The misuse in the probe's other modes is found in the source, whichever mode runs.
+        in_source = tool.run(DATA, ["probe.cu", "--", "errors"]).findings
+        in_run = [finding["rule"] for finding in run.findings if finding not in in_source]
+        cause = {"assert": "launch/assertion-failed", "trap": "launch/trap"}[mode[0]]
+        assert in_run == [cause], "calls that fail from a sticky error are no new findings"
 
 
 def test_errors_have_their_names_and_the_common_ones_their_text():
